@@ -84,6 +84,15 @@ def test_slack_says_what_moved_and_pings_nobody(slack):
     assert not re.search(r"[<>]|@here", text)
 
 
+def test_slack_reports_no_move_that_undecided_cases_could_undo(slack):
+    row = {"input": "q", "output": "ok", "must_have": '"ok"'}
+    csv_evals.run(write_sheet([row]))
+    csv_evals.run(write_sheet([row | {"judge": "Is calm"}]), judge="chat")
+    publish("slack")
+    text = json.loads(slack.calls[0].body)["text"]
+    assert "1 case could not be decided" in text and "fell" not in text
+
+
 def test_the_week_is_measured_from_the_last_run_before_it(slack):
     run_with("c", "d")
     old = run_with("c").run.id

@@ -2,7 +2,7 @@
 
 import html
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from urllib.parse import urlsplit
 
 import msgspec
@@ -10,7 +10,7 @@ import msgspec
 from csv_evals.publish.service import Service, masked_reason, setting
 from csv_evals.records import Result, listed, shorten
 from csv_evals.reports import Report
-from csv_evals.reports.figures import count
+from csv_evals.reports.figures import count, rate_of_counts
 from csv_evals.store.runs import PastRun
 
 API = "https://slack.com/api"
@@ -42,15 +42,7 @@ def _lines(report: Report, before: PastRun | None) -> list[str]:
     rate = report.pass_rate
     lines = [f"{report.verdict}: {rate.passed:,} of {count(rate.total, 'case')} pass."]
     lines += [f"Gate failed: {gate}" for gate in report.gates if gate.state == "failed"]
-    for metric, name in SHARES.items():
-        now, then = report.metrics[metric], before.summary.metrics.get(metric) if before else None
-        if now is not None and then is not None and (points := round((now - then) * 100)):
-            moved = f"{'rose' if points > 0 else 'fell'} {count(abs(points), 'point')}"
-            lines.append(f"{name} {moved}, to {now:.0%}.")
-    now = report.metrics["user_feedback_score"]
-    then = before.summary.metrics.get("user_feedback_score") if before else None
-    if now is not None and then is not None and round(now - then, 1):
-        lines.append(f"Users' rating went from {then:.1f} to {now:.1f}.")
+    lines += _movements(report, before) if before else []
     failing = [
         r for r in report.results if r.result is Result.FAIL and r.vs_baseline != "REGRESSED"
     ]
@@ -70,6 +62,24 @@ def _lines(report: Report, before: PastRun | None) -> list[str]:
         )
     lines += [f"Verdicts may be unread: {why}" for why in report.run.unread]
     return lines + report.notices
+
+
+def _movements(report: Report, before: PastRun) -> Iterator[str]:
+    rates = report.pass_rate, rate_of_counts(before.summary.counts)
+    # A move that the undecided cases could undo is not known to be one.
+    undecided = max(rate.undecided / (rate.total or 1) for rate in rates)
+    for metric, name in SHARES.items():
+        now, then = report.metrics[metric], before.summary.metrics.get(metric)
+        if now is None or then is None:
+            continue
+        points = round((now - then) * 100)
+        if abs(points) > round(undecided * 100):
+            moved = f"{'rose' if points > 0 else 'fell'} {count(abs(points), 'point')}"
+            yield f"{name} {moved}, to {now:.0%}."
+    now = report.metrics["user_feedback_score"]
+    then = before.summary.metrics.get("user_feedback_score")
+    if now is not None and then is not None and round(now - then, 1):
+        yield f"Users' rating went from {then:.1f} to {now:.1f}."
 
 
 def _escaped(text: str) -> str:

@@ -1,7 +1,7 @@
 """Figures that stand apart from the gates' metrics, and how figures are written."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 
 from csv_evals.history.gates import Rate, feedback
 from csv_evals.language import tr, tr_n, translatable
@@ -92,6 +92,11 @@ def _answers(results: Sequence[CaseResult]) -> list[Answer]:
     return [answer for answer in answers if answer and not answer.pasted]
 
 
+def rate_of_counts(counts: Mapping[str, int]) -> Rate:
+    passed, total = counts.get("PASS", 0), sum(counts.values())
+    return Rate(passed, total, total - passed - counts.get("FAIL", 0))
+
+
 def rates_by(
     results: Sequence[CaseResult], groups: Callable[[CaseResult], Iterable[str]]
 ) -> dict[str, Rate]:
@@ -170,16 +175,33 @@ def percent(share: float | None, total: int = 0) -> str:
     return f"{share:.0%}"
 
 
+def share_text(rate: Rate) -> str:
+    """`75%`, or while cases are undecided, the range that it may yet end in: `25%–75%`."""
+    if not rate.undecided:
+        return percent(rate.value, rate.total)
+    if rate.undecided == rate.total:
+        return tr("not known")
+    ends = (rate.passed, rate.passed + rate.undecided)
+    return "–".join(percent(end / rate.total, rate.total) for end in ends)
+
+
+def margin_text(rate: Rate) -> str:
+    """What leaves a rate uncertain: its undecided cases, or else the size of the sample."""
+    if rate.undecided:
+        return tr("{n:,} undecided", n=rate.undecided)
+    return tr("95% interval {interval}", interval=interval_text(rate)) if rate.total else ""
+
+
 def rate_text(rate: Rate) -> str:
     """`75% (6 of 8; 95% interval 41%–93%)`."""
-    if rate.interval is None:
+    if not rate.total:
         return tr("no data")
     return tr(
-        "{share} ({passed:,} of {total:,}; 95% interval {interval})",
-        share=percent(rate.value, rate.total),
+        "{share} ({passed:,} of {total:,}; {margin})",
+        share=share_text(rate),
         passed=rate.passed,
         total=rate.total,
-        interval=interval_text(rate),
+        margin=margin_text(rate),
     )
 
 
@@ -189,7 +211,7 @@ def interval_text(rate: Rate) -> str:
 
 def passed_text(rate: Rate) -> str:
     """`6/8 (75%)`."""
-    return f"{rate.passed:,}/{rate.total:,} ({percent(rate.value, rate.total)})"
+    return f"{rate.passed:,}/{rate.total:,} ({share_text(rate)})"
 
 
 def seconds(time: float) -> str:

@@ -130,8 +130,7 @@ class Report:
 
     @cached_property
     def pass_rate(self) -> Rate:
-        counts = self.counts
-        return Rate(counts["PASS"], len(self.results), counts["REVIEW"] + counts["ERROR"])
+        return figures.rate_of_counts(self.counts)
 
     @cached_property
     def by_layer(self) -> dict[str, Rate]:

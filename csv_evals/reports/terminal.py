@@ -268,6 +268,8 @@ def _verdict(page: Lines, report: Report) -> None:
     share = tr("{share} passed", share=percent(rate.value, rate.total))
     if waiting := _waiting_for_chat(report):  # until the reply, a pass rate says nothing
         share = tr("waiting for the judge: {n:,}", n=waiting)
+    elif rate.undecided == rate.total:
+        share = tr("none is decided")
     about = f"{report.run.version}: {share}" if report.rivals else share
     page.add(
         (f" {report.verdict} ", f"bold reverse {colour}"),

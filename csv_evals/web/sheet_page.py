@@ -224,7 +224,7 @@ def _run(last: Report, today: Prompt) -> Data:
         "outdated": today.text != run.prompt.text and any(each.asked for each in run.results),
         "earlier_prompt": earlier.text if earlier.text != today.text else "",
         "prompt_changes": overview.prompt_changes(earlier, run.prompt),
-        "gates": [{"state": gate.state, "text": str(gate)} for gate in last.gates if run.gates],
+        "gates": overview.gates(last) if run.gates else [],
         "saved_to": last.saved_to,
         "notes": list(filter(None, (*last.notices, *last.caveats))),
         "notes_matter": bool(is_elsewhere and any(last.notices)),

@@ -59,7 +59,7 @@ def test_the_verdict_leads_and_a_regression_shows_both_answers(page, report):
 def test_rates_trend_and_facts(page, report):
     edit_sheet("cases.csv", "broke", output="Wait.")
     show(page, csv_evals.run("cases.csv"))
-    expect(page.locator("#trend li b")).to_have_text(["50%", "50%", "75%"])
+    expect(page.locator("#trend li b")).to_have_text(["50%–75%", "50%–75%", "75%–100%"])
     show(page, load_report(report.run.id))
     expect(page.locator("#trend li")).to_have_count(2)  # a later run is not in an earlier report
     expect(page.locator("#by-criterion")).to_contain_text("2 of 3 · 67%")
@@ -67,6 +67,17 @@ def test_rates_trend_and_facts(page, report):
     expect(page.locator("#by-tag .rate")).to_have_text("eth1 of 1 · 100%")
     expect(page.locator("#facts")).to_contain_text(report.run.id)
     expect(page.locator("#facts")).to_contain_text("p = 1")
+
+
+def test_a_rate_that_is_not_known_is_not_shown(page):
+    rows = [{"input": q, "output": "Yes.", "judge": "Is calm", "layer": "core"} for q in "abcd"]
+    show(page, csv_evals.run(write_sheet(rows), judge="chat"))
+    expect(page.locator(".tiles dd")).to_have_text(["not known4 undecided", "not known"])
+    assert "%" not in page.inner_text("body")
+    rows[0] |= {"judge": "", "must_have": '"Yes"'}
+    rows[1] |= {"must_have": '"No"'}
+    show(page, csv_evals.run(write_sheet(rows), judge="chat"))
+    expect(page.locator(".tiles dd").first).to_have_text("25%–75%2 undecided")
 
 
 def test_filter_search_and_open_case_outlast_a_reload_and_back(page, report):

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from itertools import pairwise
 
 from csv_evals.history.compare import Comparison, changed_passages, prompt_text, served_versions
-from csv_evals.history.gates import Rate
+from csv_evals.history.gates import Rate, measure
 from csv_evals.records import PASTED, Prompt, Run, listed, total_cost
 from csv_evals.reports import figures
 from csv_evals.reports.html.marks import differences
@@ -19,7 +19,7 @@ Data = dict[str, object]
 
 
 def summary(report: Report) -> Data:
-    run, comparison = report.run, report.comparison
+    run, comparison, core = report.run, report.comparison, report.by_layer.get("core")
     return {
         "verdict": report.verdict,
         "sheet": run.suite,
@@ -27,17 +27,27 @@ def summary(report: Report) -> Data:
         "started": run.started,
         "rate": _rate(report.pass_rate),
         "counts": report.counts,
-        "core": _percent(report.metrics["core_pass_rate"]),
-        "complex_score": report.metrics["complex_case_score"],
+        "core": figures.share_text(core) if core else "",
+        "complex_score": _complex_score(report),
         "user_rating": report.metrics["user_feedback_score"],
         "regressed": len(report.regressed_ids),
         "fixed": len(report.fixed),
-        "gates": [{"state": gate.state, "text": str(gate)} for gate in report.gates],
+        "gates": gates(report),
         "default_gate": not run.gates,
         "stopped": report.stopped,
         "comparison": comparison and _comparison(comparison, run),
         "notes": list(filter(None, (report.calibration, *report.caveats, *report.notices))),
     }
+
+
+def gates(report: Report) -> list[Data]:
+    return [{"state": gate.state, "text": str(gate)} for gate in report.gates]
+
+
+def _complex_score(report: Report) -> list[float]:
+    """The score, or while cases are undecided, its lowest and highest. Empty if none is scored."""
+    score = measure("complex_case_score", report.results, report.run)
+    return sorted(set(score.bounds)) if score.bounds and score.value is not None else []
 
 
 def _comparison(comparison: Comparison, run: Run) -> Data:
@@ -125,9 +135,9 @@ def trend(run: Run, past: Sequence[PastRun]) -> list[Data]:
 
 
 def _point(previous: PastRun, past: PastRun, current: Run) -> Data:
-    run, counts = past.run, past.summary.counts
+    run = past.run
     return {
-        **_rate(Rate(counts.get("PASS", 0), sum(counts.values()))),
+        **_rate(figures.rate_of_counts(past.summary.counts)),
         "started": run.started,
         "current": run.id == current.id,
         "new_prompt": run.prompt.version != previous.run.prompt.version,
@@ -184,10 +194,6 @@ def _rate(rate: Rate) -> Data:
         "passed": rate.passed,
         "undecided": rate.undecided,
         "total": rate.total,
-        "percent": _percent(rate.value, rate.total),
-        "interval": figures.interval_text(rate),
+        "percent": figures.share_text(rate),
+        "margin": figures.margin_text(rate),
     }
-
-
-def _percent(share: float | None, total: int = 0) -> str:
-    return "" if share is None else figures.percent(share, total)

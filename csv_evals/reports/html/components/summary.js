@@ -43,12 +43,11 @@ export function summaryView(summary) {
 function tiles({ rate, core, complex_score, user_rating, comparison, regressed, fixed }) {
   const tile = (label, value, { note, tone } = {}) =>
     el(tone ? `div.${tone}` : "div", el("dt", label), el("dd", el("b", value), note));
-  const interval = rate.interval && t("interval", rate);
   return el(
     "dl.tiles",
-    tile(t("pass_rate"), rate.percent || t("no_data"), { note: interval }),
+    tile(t("pass_rate"), rate.percent, { note: rate.margin }),
     core && tile(t("core"), core),
-    complex_score !== null && tile(t("complex_score"), formatNumber(complex_score)),
+    complex_score.length > 0 && tile(t("complex_score"), complex_score.map(formatNumber).join("–")),
     user_rating !== null && tile(t("user_rating"), formatNumber(user_rating)),
     (comparison || regressed || fixed) && [
       tile(t("filter.REGRESSED"), formatNumber(regressed), { tone: regressed && "FAIL" }),

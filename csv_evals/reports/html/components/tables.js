@@ -119,9 +119,8 @@ function figuresTable(rows, nameOf, allColumns) {
 }
 
 function rateFigure(rate) {
-  if (!rate.total) return t("no_data");
   const cases = t("part_of_whole", { part: rate.passed, whole: rate.total });
-  return figure([el("b", rate.percent), " ", el("span.quiet", `· ${cases}`)], t("interval", rate));
+  return figure([el("b", rate.percent), " ", el("span.quiet", `· ${cases}`)], rate.margin);
 }
 
 function figure(value, note) {
