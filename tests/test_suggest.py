@@ -56,6 +56,35 @@ def test_variants_need_no_model_keep_their_criteria_and_are_added_once(name):
     assert sum(report.counts.values()) == 2
 
 
+def test_a_variant_gets_its_own_id_and_none_of_its_cases_answers():
+    row = {"name": "rent", "input": "What is the monthly rent?", "expected": "1150"}
+    sheet = write_sheet([row | {"output_old": "1150", "output_new": "1480"}])
+    added = suggest(sheet).added
+    _, *drafts = read_sheet(sheet)
+    assert [draft["name"] for draft in drafts] == [draft["case_id"] for draft in added] != []
+    assert {(d["expected"], d["output_old"], d["output_new"]) for d in drafts} == {("1150", "", "")}
+    assert not suggest(sheet).added
+
+
+def test_a_variant_keeps_criteria_in_promptfoos_columns():
+    sheet = write_sheet([{"input": "What is the monthly rent?", "__expected": "icontains: rent"}])
+    assert suggest(sheet).added
+    assert {row["__expected"] for row in read_sheet(sheet)} == {"icontains: rent"}
+
+
+def test_a_complaints_draft_keeps_the_data_that_the_question_needs(service):
+    service.script = drafter
+    Path("cases.prompt.md").write_text("{{ticker}}: {{input}}", encoding="utf-8")
+    Path("attachments").mkdir()
+    Path("attachments/quotes.txt").write_text("Last 309.10", encoding="utf-8")
+    data = {"ticker": "SBER", "context": "Closed", "attachment": "quotes.txt"}
+    review = {"output": "312", "human_verdict": "fail", "human_note": "Wrong price"}
+    sheet = write_sheet([{"input": "Price?", "owner": "Ann"} | data | review])
+    suggest(sheet, kinds=["complaints"], model=MODEL)
+    _, draft = read_sheet(sheet)
+    assert draft.items() >= (data | {"input": "Again: Price?", "owner": ""}).items()
+
+
 def test_a_draft_counts_in_no_gate_until_it_is_accepted():
     sheet = write_sheet(SUITE)
     (name,) = json.loads(cli("suggest", sheet, "--size", 1, "--json", expect=0).stdout)["added"]

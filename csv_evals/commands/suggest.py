@@ -3,6 +3,7 @@ from typing import Annotated
 from csv_evals.commands import options as o
 from csv_evals.commands.options import WHERE, WHICH, HelperModel, option
 from csv_evals.commands.output import finish, make_console, progress_bar
+from csv_evals.language import tr
 from csv_evals.records import shorten
 from csv_evals.reports.figures import rate_text
 from csv_evals.reports.lines import Lines
@@ -43,20 +44,24 @@ def command(
     from csv_evals.improve.suggest import suggest
 
     options = o.as_settings({"tab": tab, "max_cost": max_cost, "no_cache": no_cache})
-    with progress_bar("Drafting") as progress:
+    with progress_bar(tr("Drafting")) as progress:
         found = suggest(sheet, sample, kinds or (), model, size, seed, out, options, progress)
     page = Lines(make_console(as_json))
     if drift := found.drift:
-        page.add((f"Drift: {rate_text(drift.rate)} of real questions have no case.", "bold"))
+        said = tr("Drift: {rate} of real questions have no case.", rate=rate_text(drift.rate))
+        page.add((said, "bold"))
         for topic, count in drift.topics.items():
             page.add(topic, lead=f"{count:>6,}  ")
         page.gap()
     if found.added:
-        page.add((f"Drafts added to {found.written_to}: {len(found.added)}", "bold"))
+        said = tr("Drafts added to {sheet}: {n}", sheet=found.written_to, n=len(found.added))
+        page.add((said, "bold"))
         for draft in found.added:
             page.add(f"{draft['case_id']}: {shorten(draft['input'], 70)}", lead="  ")
-        page.add("To accept one, clear its `draft` cell. Until then it counts in no gate.")
+        page.add(tr("To accept one, clear its `draft` cell. Until then it counts in no gate."))
     elif not found.errors:
-        page.add("There is nothing new to suggest.")
-        page.add("Variants need cases with criteria; complaints need notes, fails or low ratings.")
+        page.add(tr("There is nothing new to draft."))
+        page.add(
+            tr("Variants need cases with criteria; complaints need notes, fails or low ratings.")
+        )
     finish(page, found.errors, found.cost_usd, as_json and found.to_json())

@@ -2,19 +2,20 @@
 
 import asyncio
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from itertools import zip_longest
 from random import Random
 from typing import Any
 
 from csv_evals.history.gates import Rate
 from csv_evals.improve.grouping import OTHER, assign, name_groups
-from csv_evals.improve.sheet_edits import Cells
+from csv_evals.improve.sheet_edits import Cells, promptfoo_columns
 from csv_evals.improve.task_model import TEXT, TaskModel, one_line
 from csv_evals.improve.variants import noisy_inputs
 from csv_evals.records import Case, Message, Record, fingerprint, shorten
-from csv_evals.results.rows import Row
-from csv_evals.sheets.columns import CRITERIA
+from csv_evals.results.rows import Rows
+from csv_evals.results.version_columns import pasted_versions
+from csv_evals.sheets.columns import CRITERIA, is_context
 from csv_evals.suite.messages import history_cell
 
 DRAFT_MARK = "machine-made"
@@ -22,13 +23,15 @@ NOISY = "noisy"
 COPIED = ("history", "attachment", *CRITERIA, "promptfoo", "manual_note")
 CASES_SHOWN = 150  # with each batch of questions; of a larger suite, the nearest in wording
 DRAFTS_A_TOPIC = 2
+Columns = Collection[str]  # those that the suite's prompt or criteria use
 
 
 class Complaint(Record, frozen=True):
     case: Case
     answer: str
-    said: str  # the note, the comment or the rating
+    feedback: str  # the note, the comment or the rating
     in_suite: bool
+    attachment: str  # the cell, where the suite's folder has that file
 
 
 class Drift(Record, frozen=True, omit_defaults=False):
@@ -36,7 +39,7 @@ class Drift(Record, frozen=True, omit_defaults=False):
     topics: dict[str, int]  # of the uncovered ones, the largest first
 
 
-def question_of(case: Case) -> str:
+def question_key(case: Case) -> str:
     """The same for cases that ask the same, whatever their spacing and letter case."""
     said = [turn.content for turn in _turns_without_system(case)] + [case.input]
     return fingerprint([" ".join(text.casefold().split()) for text in said], length=8)
@@ -47,11 +50,12 @@ def _turns_without_system(case: Case) -> list[Message]:
     return [turn for turn in case.history if turn.role != "system"]
 
 
-def _draft(kind: str, case: Case, text: str, judge: str, origin: str) -> Cells:
+def _draft(kind: str, case: Case, text: str, judge: str, origin: str, used: Columns) -> Cells:
     return {
-        "case_id": f"{kind}-{question_of(case)}",
+        "case_id": f"{kind}-{question_key(case)}",
         "history": history_cell(_turns_without_system(case)),
         "input": text,
+        **{name: cell for name, cell in case.variables.items() if name in used or is_context(name)},
         "judge": judge,
         "layer": "dynamic",
         "draft": f"{DRAFT_MARK}: {origin}",
@@ -59,10 +63,12 @@ def _draft(kind: str, case: Case, text: str, judge: str, origin: str) -> Cells:
 
 
 def complaint_id(complaint: Complaint) -> str:
-    return f"complaint-{question_of(complaint.case)}"
+    return f"complaint-{question_key(complaint.case)}"
 
 
-async def from_complaints(task_model: TaskModel, complaints: Sequence[Complaint]) -> list[Cells]:
+async def from_complaints(
+    task_model: TaskModel, complaints: Sequence[Complaint], used: Columns
+) -> list[Cells]:
     """A real conversation is kept as it was; a case of the suite gets a sibling."""
 
     def read(reply: Any) -> tuple[str, str] | None:
@@ -77,24 +83,25 @@ async def from_complaints(task_model: TaskModel, complaints: Sequence[Complaint]
             ],
             "question": case.input[:4000],
             "answer": complaint.answer[:4000],
-            "said_of_it": complaint.said[:2000],
+            "said_of_it": complaint.feedback[:2000],
         }
         reply = await task_model.ask("complaint", data, {"input": TEXT, "judge": TEXT}, read)
         if reply is None or (complaint.in_suite and reply[0] == case.input.strip()):
             return None
         text = reply[0] if complaint.in_suite else case.input
-        origin = f"from {case.id}, {complaint.said}"
-        return _draft("complaint", case, text, reply[1], shorten(origin, 200))
+        origin = f"from {case.id}, {complaint.feedback}"
+        draft = _draft("complaint", case, text, reply[1], shorten(origin, 200), used)
+        return draft | ({"attachment": complaint.attachment} if complaint.attachment else {})
 
     return list(filter(None, await asyncio.gather(*map(one, complaints))))
 
 
 async def from_gaps(
-    task_model: TaskModel, suite: Sequence[Case], logged: Sequence[Case]
+    task_model: TaskModel, suite: Sequence[Case], logged: Sequence[Case], used: Columns
 ) -> tuple[list[Cells], Drift | None]:
     """Real questions from each topic that the suite lacks, and how much of the traffic they are."""
     cases = sorted({_summary_of(case) for case in suite})
-    tested = {question_of(case) for case in suite}
+    tested = {question_key(case) for case in suite}
 
     def nearest(batch: Sequence[str]) -> dict[str, Any]:
         if len(cases) <= CASES_SHOWN:
@@ -107,7 +114,7 @@ async def from_gaps(
         )
         return {"cases": sorted({match[0] for matches in found for match in matches})}
 
-    unseen = [case for case in logged if question_of(case) not in tested]
+    unseen = [case for case in logged if question_key(case) not in tested]
     states = await task_model.choose(
         "coverage", list(map(_summary_of, unseen)), ("covered", "new"), nearest
     )
@@ -121,8 +128,8 @@ async def from_gaps(
     ranked = sorted(topics, key=lambda name: (name == OTHER, -len(topics[name]), name))
     by_topic = (
         [
-            _draft("gap", case, case.input, lines[name], f'from {case.id}, on "{name}"')
-            for case in list({question_of(c): c for c in topics[name]}.values())[:DRAFTS_A_TOPIC]
+            _draft("gap", case, case.input, lines[name], f'from {case.id}, on "{name}"', used)
+            for case in list({question_key(c): c for c in topics[name]}.values())[:DRAFTS_A_TOPIC]
         ]
         for name in ranked
         if name != OTHER
@@ -140,22 +147,34 @@ def _summary_of(case: Case) -> str:
     return " → ".join([*(shorten(each, 150) for each in asked[-1:]), shorten(text, 300)])
 
 
-def variants(rows: Sequence[Row], size: int, seed: int) -> list[Cells]:
+def variants(rows: Rows, size: int, seed: int) -> list[Cells]:
     """At most `size`, with the kinds of noise in turn."""
-    rows = [r for r in rows if r.case.criteria and not r.case.draft and NOISY not in r.case.tags]
+    originals = [
+        row
+        for row in rows.all
+        if row.case.criteria and not row.case.draft and NOISY not in row.case.tags
+    ]
+    copied = _copied_columns(rows)
     by_kind: dict[str, list[Cells]] = defaultdict(list)
-    for row in sorted(rows, key=lambda row: Random(f"{seed} {row.case.id}").random()):
-        table, case = row.table, row.case
+    for row in sorted(originals, key=lambda row: Random(f"{seed} {row.case.id}").random()):
+        case = row.case
         for kind, text in noisy_inputs(case, seed).items():
             if len(by_kind[kind]) < size:
                 draft = {
                     "case_id": f"{case.id}-{kind}-{fingerprint(text, length=4)}",
                     "input": text,
+                    **{name: row.table.at(row.number, at) for name, at in copied.items()},
+                    "layer": "dynamic",
+                    "tags": ", ".join([*case.tags, NOISY]),
+                    "draft": f"{DRAFT_MARK}: {kind}, from {case.id}",
                 }
-                draft |= {name: row[name] for name in COPIED if name in table.columns}
-                draft |= {
-                    table.header[at]: table.at(row.number, at) for at in table.own_columns.values()
-                }
-                draft |= {"layer": "dynamic", "tags": ", ".join([*case.tags, NOISY])}
-                by_kind[kind].append(draft | {"draft": f"{DRAFT_MARK}: {kind}, from {case.id}"})
+                by_kind[kind].append(draft)
     return [draft for each in zip_longest(*by_kind.values()) for draft in each if draft][:size]
+
+
+def _copied_columns(rows: Rows) -> dict[str, int]:
+    """What a variant shares with its case. Not a pasted answer, which was to another input."""
+    table, answers = rows.table, pasted_versions(rows.table, rows.used)
+    own = [at for at in table.own_columns.values() if at not in answers]
+    copied = {name: table.columns[name] for name in COPIED if name in table.columns}
+    return copied | {table.header[at]: at for at in own} | promptfoo_columns(table)

@@ -5,7 +5,7 @@ from typing import Any
 
 from csv_evals.errors import UserError, did_you_mean, raise_all
 from csv_evals.improve import drafts as drafting
-from csv_evals.improve.drafts import Complaint, Drift, complaint_id, question_of
+from csv_evals.improve.drafts import Complaint, Drift, complaint_id, question_key
 from csv_evals.improve.masks import Masks
 from csv_evals.improve.reviewed import read_reviewed
 from csv_evals.improve.sheet_edits import Cells, add_rows, check_editable
@@ -72,24 +72,25 @@ def suggest(
     destination = open_sheet(out) if out else suite.sheet
     check_editable(destination)
 
-    tested = {question_of(row.case) for row in rows.all}
+    tested = {question_key(row.case) for row in rows.all}
     # A conversation that was added from the review page has no line yet for what went wrong in it.
-    checked = {question_of(r.case) for r in rows.all if any(r[name] for name in CRITERIA)}
+    checked = {question_key(r.case) for r in rows.all if any(r[name] for name in CRITERIA)}
     # Cut to size before those already drafted are dropped, so that asking again adds nothing.
     complaints = [
         each
         for each in (_complaints(suite, logged or suite)[:size] if "complaints" in kinds else [])
         if complaint_id(each) not in rows.by_id
-        if each.in_suite or question_of(each.case) not in checked
+        if each.in_suite or question_key(each.case) not in checked
     ]
 
     async def work(task_model: TaskModel) -> tuple[list[Cells], Drift | None]:
-        drafts = await drafting.from_complaints(task_model, complaints)
+        drafts = await drafting.from_complaints(task_model, complaints, rows.used)
         if not (real and "gaps" in kinds):
             return drafts, None
         cases = [row.case for row in rows.all if not row.case.draft]
-        gaps, drift = await drafting.from_gaps(task_model, cases, [row.case for row in real.all])
-        taken = {f"gap-{each}" for each in (*tested, *(question_of(c.case) for c in complaints))}
+        asked = [row.case for row in real.all]
+        gaps, drift = await drafting.from_gaps(task_model, cases, asked, rows.used)
+        taken = {f"gap-{each}" for each in (*tested, *(question_key(c.case) for c in complaints))}
         return drafts + [gap for gap in gaps[:size] if gap["case_id"] not in taken], drift
 
     drafts: list[Cells] = []
@@ -101,7 +102,7 @@ def suggest(
             chosen_model, suite.settings, progress, work, suite.store_path
         )
     if "variants" in kinds:
-        drafts += drafting.variants(rows.all, size, seed)
+        drafts += drafting.variants(rows, size, seed)
     return Suggestions(add_rows(destination, drafts), destination.name, drift, errors, cost)
 
 
@@ -109,9 +110,10 @@ def _complaints(suite: Suite, holder: Suite) -> list[Complaint]:
     """Those that say what was wrong come first."""
     with open_store(holder.store_path) as store:
         answers = read_reviewed(holder, store)
+    in_suite, rows = holder is suite, holder.rows().by_id
     found: dict[str, tuple[bool, Complaint]] = {}
     for each in answers:
-        case, question = each.case, question_of(each.case)
+        case, question = each.case, question_key(each.case)
         comment = case.variables.get("user_comment", "").strip()
         disliked = case.feedback is not None and case.feedback <= LOW_RATING
         if case.draft or each.passed:
@@ -121,6 +123,7 @@ def _complaints(suite: Suite, holder: Suite) -> list[Complaint]:
             said["rating"] = f"{case.feedback:g}" if disliked else ""
             text = "; ".join(f"{name}: {text}" for name, text in said.items() if text)
             text = Masks().hide(text or "a person failed it")  # notes were never masked
-            complaint = Complaint(case, each.attempt.output, text, holder is suite)
+            attachment = rows[case.id]["attachment"] if in_suite else ""
+            complaint = Complaint(case, each.attempt.output, text, in_suite, attachment)
             found.setdefault(question, (not (each.note or comment), complaint))
     return [complaint for _, complaint in sorted(found.values(), key=lambda each: each[0])]

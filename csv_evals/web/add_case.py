@@ -7,7 +7,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from csv_evals.improve.reviewed import ReviewedAnswer
-from csv_evals.improve.sheet_edits import check_fits, create_sheet, edit_sheet
+from csv_evals.improve.sheet_edits import append_row, check_fits, create_sheet, edit_sheet
 from csv_evals.language import tr
 from csv_evals.llm.files import as_base64
 from csv_evals.records import Case, Review, fingerprint, text_fingerprint
@@ -54,7 +54,7 @@ def add_case(sheet: Sheet, item: ReviewedAnswer, review: Review | None) -> str:
             return {}
         cells = _cells(sheet, table, item, review, _answer_id(item) if known else _case_id(item))
         editor = Editor(table)
-        editor.append({name: sheet.storable(text) for name, text in cells.items()})
+        append_row(editor, sheet, cells)
         sentences[:] = _added(sheet, item, cells, known)
         return editor.edits
 

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from csv_evals.encoding import read_text
 from csv_evals.errors import UserError
+from csv_evals.improve.sheet_edits import Cells, promptfoo_columns
 from csv_evals.language import tr
 from csv_evals.records import Record
 from csv_evals.results.rows import Rows
@@ -17,7 +18,6 @@ from csv_evals.sheets.table import Editor
 from csv_evals.suite.cases import EVERY_CASE
 from csv_evals.suite.criteria import criteria_columns
 
-Cells = dict[str, str]  # by the names of `columns_of`
 PROMPT = "prompt"
 NEW_CASE = ""
 ALWAYS_OFFERED = ("case_id", *CRITERIA, "output")
@@ -39,8 +39,7 @@ class Conflict(Exception):
 
 
 def columns_of(table: Table) -> dict[str, int]:
-    promptfoo = {table.header[column].strip(): column for column in table.expected_columns}
-    return table.own_columns | promptfoo | table.columns
+    return table.own_columns | promptfoo_columns(table) | table.columns
 
 
 def row_numbers(rows: Rows) -> dict[str, int]:

@@ -14,6 +14,7 @@ from filelock import FileLock
 from msgspec.structs import replace
 
 from csv_evals.errors import UserError
+from csv_evals.improve.sheet_edits import Cells
 from csv_evals.language import tr
 from csv_evals.records import Record
 from csv_evals.results.rows import Rows
@@ -22,7 +23,6 @@ from csv_evals.sheets.files import FileLocked, write_atomically
 from csv_evals.web.edits import (
     NEW_CASE,
     PROMPT,
-    Cells,
     Conflict,
     Edit,
     is_shared,
