@@ -253,6 +253,24 @@ def test_a_later_verdict_replaces_what_was_published_and_its_note_is_masked(engi
     assert "told [EMAIL_A]" in reason
 
 
+def test_a_criterion_that_holds_a_rows_data_is_masked(engine):
+    row = {"input": "q", "email": "ann@example.com", "output": "No.", "must_have": '"{{email}}"'}
+    csv_evals.run(
+        write_sheet([row, {"input": "r", "output": "No.", "must_have": "bo@example.com"}])
+    )
+    publish("clickhouse")
+    sent = engine("SELECT failed_criteria, reason FROM csv_evals_results")
+    assert "[EMAIL_A]" in str(sent) and "@example.com" not in str(sent)
+
+
+@pytest.mark.parametrize("password", ["top[secret", "top#secret", "top/secret"])
+def test_a_password_that_breaks_the_address_is_explained_and_not_shown(monkeypatch, password):
+    monkeypatch.setenv("CLICKHOUSE_URL", f"http://me:{password}@127.0.0.1:1/db")
+    run_with()
+    said = cli("publish", "clickhouse", expect=2).text
+    assert "%23" in said and "secret" not in said
+
+
 def test_every_panel_of_the_dashboard_finds_published_data(engine, service):
     for answer in ("ok", "no"):
         row = {"case_id": "a", "input": "q", "must_have": '"ok"', "judge": "Calm"}

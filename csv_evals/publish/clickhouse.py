@@ -8,8 +8,8 @@ from zlib import crc32
 
 import msgspec
 
-from csv_evals.publish.service import Service, masked_reason, setting
-from csv_evals.records import CaseResult, Outcome, Result
+from csv_evals.publish.service import Service, address, masked
+from csv_evals.records import Result
 from csv_evals.reports import Report
 
 METRICS = (
@@ -22,7 +22,7 @@ METRICS = (
 
 
 def publish(report: Report) -> str:
-    url = urlsplit(setting("CLICKHOUSE_URL"))
+    url = urlsplit(address("CLICKHOUSE_URL"))
     options = dict(parse_qsl(url.query))
     if database := url.path.strip("/"):
         options["database"] = database
@@ -79,18 +79,15 @@ def _run(report: Report) -> dict[str, Any]:
 def _cases(report: Report) -> Iterable[dict[str, Any]]:
     for result in report.results:
         answer = result.shown.answer
+        failed = (each.criterion for each in result.shown.outcomes if each.result is Result.FAIL)
         yield {
             "case_id": result.case.id,
             "layer": result.case.layer,
             "tags": result.case.tags,
             "result": result.result,
-            "reason": masked_reason(result),
+            "reason": masked(result.reason),
             "vs_baseline": result.vs_baseline,
-            "failed_criteria": list(dict.fromkeys(each.criterion for each in _failures(result))),
+            "failed_criteria": list(dict.fromkeys(map(masked, failed))),
             "judge_score": result.shown.judge_score,
             "latency_seconds": (answer.latency or None) if answer else None,
         }
-
-
-def _failures(result: CaseResult) -> list[Outcome]:
-    return [outcome for outcome in result.shown.outcomes if outcome.result is Result.FAIL]

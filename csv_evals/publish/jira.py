@@ -4,7 +4,7 @@ import os
 from typing import Any
 
 from csv_evals.history.gates import parse_gate
-from csv_evals.publish.service import Service, masked_reason, setting
+from csv_evals.publish.service import Service, address, masked, setting
 from csv_evals.records import Result, fingerprint, shorten
 from csv_evals.reports import Report
 from csv_evals.reports.figures import count
@@ -15,7 +15,7 @@ MOST_CASES = 50
 
 
 def publish(report: Report, store: Store) -> str:
-    api, project = f"{setting('JIRA_URL').rstrip('/')}/rest/api/3", setting("JIRA_PROJECT")
+    api, project = f"{address('JIRA_URL').rstrip('/')}/rest/api/3", setting("JIRA_PROJECT")
     email, token = setting("JIRA_EMAIL"), setting("JIRA_API_TOKEN")
     run = report.run
     core = [r for r in report.results if r.case.layer == "core" and r.result is not Result.PASS]
@@ -36,7 +36,7 @@ def publish(report: Report, store: Store) -> str:
     lines = [
         f"Run {run.id} of {run.suite}, with {run.model} and prompt {run.prompt.version}.",
         *(f"Gate failed: {gate}" for gate in failed),
-        *(f"{r.vs_baseline} {r.result} {r.case.id}: {masked_reason(r)}".strip() for r in shown),
+        *(f"{r.vs_baseline} {r.result} {r.case.id}: {masked(r.reason)}".strip() for r in shown),
         *([f"…and {count(len(core) - MOST_CASES, 'more case')}."] if core[MOST_CASES:] else []),
     ]
     label = f"csv-evals-{fingerprint(run.suite)}"

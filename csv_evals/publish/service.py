@@ -9,7 +9,8 @@ from requests.adapters import HTTPAdapter, Retry
 
 from csv_evals.errors import UserError
 from csv_evals.improve.masks import Masks
-from csv_evals.records import CaseResult, shorten
+from csv_evals.llm.providers import is_web_address
+from csv_evals.records import shorten
 
 TIMEOUT = 30
 
@@ -20,13 +21,16 @@ def setting(name: str) -> str:
     raise UserError(f"{name} is not set.", "Set it in the environment or in a file named .env.")
 
 
-def masked_reason(result: CaseResult) -> str:
-    """A judge, or a person's note, may quote a key or personal data from the answer."""
-    return _masked(result.reason)
+def address(name: str) -> str:
+    if is_web_address(url := setting(name)):
+        return url
+    fix = "Start it with https://. In a password, write # / ? [ ] as %23 %2F %3F %5B %5D."
+    raise UserError(f"{name} is not a web address.", fix)
 
 
 @lru_cache(maxsize=1000)  # most cases share their reason
-def _masked(text: str) -> str:
+def masked(text: str) -> str:
+    """A reason may quote the answer, and a criterion the row's own data."""
     return Masks().hide(text)
 
 

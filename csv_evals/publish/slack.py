@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 
 import msgspec
 
-from csv_evals.publish.service import Service, masked_reason, setting
+from csv_evals.publish.service import Service, address, masked, setting
 from csv_evals.records import Result, listed, shorten
 from csv_evals.reports import Report
 from csv_evals.reports.figures import count, rate_of_counts
@@ -25,7 +25,7 @@ SHARES = {
 
 def publish(report: Report, before: PastRun | None, past: Sequence[PastRun], title: str) -> str:
     """`before` is the run that movements are measured from; `past` is drawn."""
-    webhook, token = setting("SLACK_WEBHOOK_URL"), os.environ.get("SLACK_BOT_TOKEN", "").strip()
+    webhook, token = address("SLACK_WEBHOOK_URL"), os.environ.get("SLACK_BOT_TOKEN", "").strip()
     secrets = (webhook, urlsplit(webhook).path.rpartition("/")[2], token)
     text = _escaped("\n".join([title, *_lines(report, before)]))
     message = {"text": text, "mrkdwn": False, "unfurl_links": False, "unfurl_media": False}
@@ -53,7 +53,7 @@ def _lines(report: Report, before: PastRun | None) -> list[str]:
         if results:
             lines.append(f"{count(len(results), 'case')} {what}:")
             shown = results[:MOST_CASES]
-            lines += [f"• {shorten(r.case.id)}: {shorten(masked_reason(r), 140)}" for r in shown]
+            lines += [f"• {shorten(r.case.id)}: {shorten(masked(r.reason), 140)}" for r in shown]
     if report.fixed:
         lines.append(f"Fixed: {listed(shorten(each.case.id) for each in report.fixed)}.")
     if rate.undecided:
