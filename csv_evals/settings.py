@@ -215,9 +215,13 @@ def _validated(values: Mapping[str, Any], where: str) -> dict[str, Any]:
     try:
         msgspec.convert(checked, Settings, strict=False)
     except msgspec.ValidationError as error:
-        what = str(error).replace("$.", "").replace("`", "")
-        what = tr("a setting is wrong: {what}.", what=what)
-        raise UserError(what, tr("Correct its value."), where) from None
+        why, _, name = str(error).replace("`", "").partition(" - at $.")
+        fixes = {
+            "repeats": tr("Write a whole number from 1 to {most}.", most=MOST_REPEATS),
+            "lang": tr("Write en or ru."),
+        }
+        what = tr('the setting "{name}" is wrong: {why}.', name=name, why=why)
+        raise UserError(what, fixes.get(name, tr("Correct its value.")), where) from None
     return checked
 
 
@@ -229,6 +233,8 @@ def _with_paths_from(values: dict[str, Any], folder: Path) -> dict[str, Any]:
         )
     if isinstance(values.get("tools"), str):
         values["tools"] = str(folder / values["tools"])
+    if "://" not in (baseline := values.get("baseline", "")) and Path(baseline).suffix:
+        values["baseline"] = str(folder / baseline)  # a run's id has no dot
     if "model" in values:
         values["model"] = [
             re.sub(r"(?<=^python:).+(?=:)", lambda file: (folder / file[0]).as_posix(), str(model))

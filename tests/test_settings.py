@@ -79,3 +79,18 @@ def test_a_corrected_dot_env_replaces_its_own_values_only(monkeypatch):
     load_settings(Path("s/cases.csv"), {})
     keys = [os.environ.get(f"{name}_API_KEY") for name in ("OPENAI", "XAI", "GROQ", "GEMINI")]
     assert keys == ["right", None, "outside", "kept"]
+
+
+@pytest.mark.parametrize(
+    ("written", "read"),
+    [("main.results.csv", "evals/main.results.csv"), ("20270102-0930-ab12", "20270102-0930-ab12")],
+)
+def test_a_baselines_file_is_found_from_the_settings_folder(written, read):
+    Path("evals").mkdir()
+    Path("evals/cases.toml").write_text(f'baseline = "{written}"', encoding="utf-8")
+    assert Path(load_settings(Path("evals/cases.csv"), {}).baseline) == Path(read)
+
+
+def test_a_wrong_number_of_repeats_says_what_to_write():
+    with pytest.raises(csv_evals.UserError, match=r'(?s)"repeats" is wrong.*from 1 to 100'):
+        load_settings(None, {"repeats": 0})
