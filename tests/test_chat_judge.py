@@ -190,7 +190,8 @@ def test_a_long_run_is_several_texts_that_a_page_can_copy_and_paste():
     texts = chat.questions()
     assert [len(codes(text)) for text in texts] == [50, 50, 20]
     assert [text.count(prompt.strip()) for text in texts] == [1, 1, 1]
-    assert chat.add_reply("I cannot help with that.") == 0
+    assert chat.add_reply("my password is hunter2") == 0
+    assert not any("hunter2" in path.read_text("utf-8") for path in Path().glob("*.txt"))
     assert [chat.add_reply(reply_to(codes(text))) for text in texts] == [50, 50, 20]
     assert set(run()) == {"PASS"}
     assert chat.questions() == []

@@ -33,6 +33,8 @@ RUSSIAN_WORDS = "арбуз берег ветер гора дерево ежев
         ("date of birth (dd/mm/yyyy): {}", "01/02/1990", "BIRTH_DATE"),
         ("request from {}", "1.2.3.4", "IP"),
         ("name: {}", "john smith", "NAME"),
+        ("I'm {} and my card is blocked", "Oluwaseun Adeyemi", "NAME"),
+        ("my wife {} booked it", "Siobhan Gallagher", "NAME"),
         ("Customer: {}\nPrice: 5", "John Smith", "NAME"),
         ('{{"name": "{}", "price": 5}}', "Иван Петров", "NAME"),
         ("Address:\n{}", "12 Elm Road", "ADDRESS"),

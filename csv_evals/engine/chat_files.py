@@ -1,7 +1,6 @@
 """The files that carry a chat judge's questions and replies, beside the sheet.
 
-A page's Copy button shows `ChatFiles(sheet).questions()`. Its Paste button calls `add_reply`, and
-then runs the sheet again. A file that a person has written in is never changed or removed.
+A file that a person has written in is never changed or removed.
 """
 
 import re
@@ -33,7 +32,7 @@ class ChatFiles:
     def add_reply(self, text: str) -> int:
         """Save a reply for the next run, and return how many open questions it answers."""
         asked = {code for each in self.questions() for code in CODE.findall(each)}
-        if text.strip():
+        if CODE.search(text):  # the clipboard may as well hold a password
             self._create(next(path for path in self._names("reply") if not path.exists()), text)
         return sum(code in asked for code, verdict in read_chat_reply(text).items() if verdict)
 

@@ -39,6 +39,10 @@ INTRODUCTION = lazy(
     r"|daughter|mother|father|brother|sister|friend|colleague|boss|manager|я|это|жена|муж|сын|дочь"
     r"|брат|сестра|менеджер|курьер|оператор),? |(?:\n|[.!?] )[—–-]{1,2} ?)\Z"
 )
+OWN_INTRODUCTION = lazy(
+    r"(?i)\b(?:i['’]?m|i am|call me|my (?:wife|husband|son|daughter|mother|father|brother"
+    r"|sister|friend|colleague|boss)),? \Z"
+)
 # And these start where it ends.
 SPOKEN_TO = lazy(r", (?:your?|thanks?|please|ваш\w*|в[ыа][мс]?|здравствуйте|добрый|спасибо)\b")
 ENDS_PHRASE = lazy(r" ?(?:[,.!?:;)—–-]|\r?\n|\Z)")
@@ -93,6 +97,8 @@ def _name_length(text: str, words: list[re.Match[str]], is_reply: bool) -> int:
         return len(kinds)
     if len(kinds) == 1:
         is_full_name = False
+    elif not is_reply and OWN_INTRODUCTION.search(before):
+        is_full_name = True
     elif spelt[0].isascii():
         is_full_name = kinds[0] is Kind.AMBIGUOUS and spelt[-1] in _words("surnames")
     else:  # Russian has no Title Case, so a capital next to a name is part of it
