@@ -19,6 +19,7 @@ MOST_REPEATS = 100
 DEFAULT_TIMEOUT = 300  # seconds
 Amount = Annotated[float, msgspec.Meta(ge=0)]
 APPLICATIONS = ("python:", "command:", "bot:")
+APPLICATION_CONCURRENCY = 8
 
 
 class Price(Record, frozen=True, forbid_unknown_fields=True):

@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 
 import pytest
-from support import cli
+from support import cli, write_sheet
 from typer.testing import CliRunner
 from workflows import FOR_TEAMS, SUITES, init
 
@@ -80,3 +80,20 @@ def test_a_run_from_the_store_is_not_of_unknown_cost(service):
     cli("run", sheet, *MODELS, expect=1)
     old, new = re.findall(r"\$\S+", cli("compare", expect=0).text)
     assert old == new != "$0.00"
+
+
+def test_a_run_of_pasted_answers_loads_nothing_that_asks_a_model(monkeypatch):
+    write_sheet([{"case_id": "a", "input": "q", "output": "x", "must_have": "x"}])
+    monkeypatch.setenv("PYTHONPROFILEIMPORTTIME", "1")
+    lines = cli("run", "cases.csv", "--only", "a", "--json", expect=0).stderr.splitlines()
+    loaded = {line.rpartition("|")[2].strip() for line in lines}
+    assert "typer" in loaded
+    assert not loaded & {"pydantic", "csv_evals.llm.direct", "csv_evals.llm.batch"}
+
+
+@pytest.mark.parametrize(
+    ("words", "said"),
+    [("run", "Missing argument"), ("merge a.csv", "--out"), ("run a.csv --repeats x", "integer")],
+)
+def test_a_missing_or_wrong_option_is_refused(words, said):
+    assert said in cli(*words.split(), expect=2).text

@@ -1,7 +1,7 @@
 from typing import Annotated
 
 from csv_evals.commands import options as o
-from csv_evals.commands.options import HOW, WHICH, WHO, option
+from csv_evals.commands.options import CASES, COST, MODELS, RESULTS, option
 from csv_evals.commands.output import finish, make_console, progress_bar
 from csv_evals.improve import calibration_text as text
 from csv_evals.improve.agreement import Calibration
@@ -18,32 +18,37 @@ def command(
         list[str] | None,
         option(
             "--judge",
-            panel=WHO,
+            panel=MODELS,
             meta="MODEL",
             help="The judge to try. Repeat it to rank several. Default: the last run's.",
         ),
     ] = None,
     prompt: Annotated[
         str | None,
-        option(panel=WHO, meta="FILE", help="The prompt that the answers were given to."),
+        option(panel=MODELS, meta="FILE", help="The prompt that the answers were given to."),
     ] = None,
     tab: o.Tab = None,
     criteria: o.Criteria = None,
     failure_mode: Annotated[
-        str | None, option(panel=WHICH, meta="NAME", help="Count only this kind of failure.")
+        str | None, option(panel=CASES, meta="NAME", help="Count only this kind of failure.")
     ] = None,
     labelled_only: Annotated[
-        bool, option("--labelled-only", panel=HOW, help="Skip answers with no human verdict.")
+        bool, option("--labelled-only", panel=COST, help="Skip answers with no human verdict.")
     ] = False,
     max_cost: o.MaxCost = None,
     no_cache: o.NoCache = False,
     seed: Annotated[
-        int, option(meta="N", help="Seeds the random draws behind the margin of error.")
+        int, option(panel=RESULTS, meta="N", help="Seeds the draws behind the margin of error.")
     ] = 0,
-    show_all: Annotated[bool, option("--all", help="List every disagreement.")] = False,
+    show_all: Annotated[
+        bool, option("--all", panel=RESULTS, help="List every disagreement.")
+    ] = False,
     as_json: o.Json = False,
 ) -> None:
-    """Measure a judge against people's verdicts."""
+    """Measure a judge against people's verdicts.
+
+    The sheet needs pass or fail in human_verdict, at least 20 of each.
+    """
     from csv_evals.improve.calibrate import calibrate
 
     flags = {"prompt": prompt and [prompt], "tab": tab, "criteria": criteria}

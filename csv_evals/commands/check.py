@@ -49,7 +49,7 @@ def command(
     max_cost: o.MaxCost = None,
     no_cache: o.NoCache = False,
     batch: Annotated[
-        bool, o.option("--batch", panel=o.HOW, help="Price it as `run --batch`.")
+        bool, o.option("--batch", panel=o.COST, help="Price it as `run --batch`.")
     ] = False,
     lang: o.Lang = None,
     as_json: o.Json = False,

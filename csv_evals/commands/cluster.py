@@ -1,7 +1,7 @@
 from typing import Annotated
 
 from csv_evals.commands import options as o
-from csv_evals.commands.options import WHERE, WHICH, option
+from csv_evals.commands.options import option
 from csv_evals.commands.output import finish, make_console, progress_bar
 from csv_evals.language import tr
 from csv_evals.records import shorten
@@ -13,20 +13,23 @@ EXAMPLES = 2
 
 def command(
     sheet: o.SheetName,
-    model: o.HelperModel = None,
+    model: o.TaskModel = None,
     tab: o.Tab = None,
     column: Annotated[
         str | None,
-        option(panel=WHICH, meta="NAME", help="The column of notes. Default: human_note."),
+        option(meta="NAME", help="The column of notes. Default: human_note."),
     ] = None,
     max_cost: o.MaxCost = None,
     no_cache: o.NoCache = False,
     out: Annotated[
-        str | None, option(panel=WHERE, meta="FILE", help="Write a copy; leave the sheet alone.")
+        str | None, option(meta="FILE", help="Write a copy; leave the sheet alone.")
     ] = None,
     as_json: o.Json = False,
 ) -> None:
-    """Group people's notes into kinds of failure, and count them."""
+    """Group people's notes into kinds of failure, and count them.
+
+    Each note's kind is written beside it, in the column failure_mode.
+    """
     from csv_evals.improve.cluster import UNSORTED, cluster
 
     options = o.as_settings({"tab": tab, "max_cost": max_cost, "no_cache": no_cache})

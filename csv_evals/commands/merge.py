@@ -3,7 +3,7 @@ from typing import Annotated
 import typer
 
 from csv_evals.commands import options as o
-from csv_evals.commands.options import WHERE, option
+from csv_evals.commands.options import option
 from csv_evals.commands.output import make_console, print_json
 
 
@@ -11,10 +11,13 @@ def command(
     files: Annotated[
         list[str], typer.Argument(metavar="FILES", help="The results file of every part.")
     ],
-    out: Annotated[
-        str, option(panel=WHERE, meta="FILE", help="Where to write: .csv, .xlsx or .json.")
-    ],
-    gates: o.Gates = None,
+    out: Annotated[str, option(meta="FILE", help="Where to write: .csv, .xlsx or .json.")],
+    gates: Annotated[
+        list[str] | None,
+        option(
+            "--gate", meta="TEST", help="What counts as success. Default: the parts' own gates."
+        ),
+    ] = None,
     baseline: o.Baseline = None,
     junit: o.Junit = None,
     html: o.Html = None,

@@ -3,7 +3,6 @@ from typing import Annotated
 import typer
 
 from csv_evals.commands import options as o
-from csv_evals.commands.options import option
 from csv_evals.language import tr
 from csv_evals.records import plain
 
@@ -17,11 +16,8 @@ def command(
         ),
     ] = None,
     tab: o.Tab = None,
-    port: Annotated[
-        int,
-        typer.Option(min=0, max=65535, metavar="N", help="The page's port; 0 takes any free one."),
-    ] = 0,
-    no_open: Annotated[bool, option("--no-open", help="Do not open a browser.")] = False,
+    port: o.Port = 0,
+    no_open: o.NoOpen = False,
 ) -> None:
     """Start here: edit a prompt and see what broke, in the browser."""
     from csv_evals.web.open import OpenPage

@@ -8,13 +8,8 @@ from typer import Argument, Option
 from csv_evals.errors import UserError
 from csv_evals.language import tr
 
-WHO, WHICH, GATES, HOW, WHERE = (
-    "Models",
-    "Cases",
-    "Passing and failing",
-    "Cost and speed",
-    "Results",
-)
+HEADINGS = ("Models", "Cases", "Passing and failing", "Cost and speed", "Results", "Options")
+MODELS, CASES, GATES, COST, RESULTS, OTHER = HEADINGS
 
 
 def option(*names: str, panel: str | None = None, meta: str = "", help: str) -> Any:
@@ -25,13 +20,20 @@ def option(*names: str, panel: str | None = None, meta: str = "", help: str) -> 
 SheetName = Annotated[
     str, Argument(metavar="SHEET", help="A CSV, a workbook or a Google Sheets URL.")
 ]
-Tab = Annotated[str | None, option(panel=WHICH, meta="NAME", help="The tab that has the cases.")]
-Json = Annotated[bool, option("--json", panel=WHERE, help="Print one JSON object, for programs.")]
+RunName = Annotated[
+    str | None, Argument(metavar="RUN", help="A run id or a results file. Default: the latest run.")
+]
+Port = Annotated[
+    int, Option(min=0, max=65535, metavar="N", help="The page's port. Default: any free one.")
+]
+NoOpen = Annotated[bool, option("--no-open", help="Print the address, and open no browser.")]
+Tab = Annotated[str | None, option(panel=CASES, meta="NAME", help="The tab that has the cases.")]
+Json = Annotated[bool, option("--json", panel=RESULTS, help="Print one JSON object, for programs.")]
 Models = Annotated[
     list[str] | None,
     option(
         "--model",
-        panel=WHO,
+        panel=MODELS,
         meta="MODEL",
         help="The model that answers, as PROVIDER:NAME (openai:gpt-6-luna), or your application:"
         " python:FILE.py:FUNCTION, command:PROGRAM or bot:NAME. Repeat it to compare several.",
@@ -41,28 +43,27 @@ Prompts = Annotated[
     list[str] | None,
     option(
         "--prompt",
-        panel=WHO,
+        panel=MODELS,
         meta="FILE",
         help="The prompt to test. Default: cases.prompt.md beside cases.csv, or the sheet's prompt"
         " tab. Repeat it to compare several.",
     ),
 ]
 System = Annotated[
-    str | None, option(panel=WHO, meta="FILE", help="A system prompt to send as well.")
+    str | None, option(panel=MODELS, meta="FILE", help="A system prompt to send as well.")
 ]
 Params = Annotated[
     list[str] | None,
     option(
         "--param",
-        panel=WHO,
+        panel=MODELS,
         meta="KEY=VALUE",
         help="A parameter for the model, as in temperature=0.",
     ),
 ]
-HelperModel = Annotated[
+TaskModel = Annotated[
     str | None,
     option(
-        panel=WHO,
         meta="MODEL",
         help="The model to ask. Default: the judge or model in your settings.",
     ),
@@ -71,28 +72,31 @@ JudgeName = Annotated[
     str | None,
     option(
         "--judge",
-        panel=WHO,
+        panel=MODELS,
         meta="MODEL",
         help="A second model, which decides what rules cannot. With no key, write chat, and"
         " paste its questions into any AI chat.",
     ),
 ]
 NoJudge = Annotated[
-    bool, option("--no-judge", panel=WHO, help="Check by rules alone, and skip the `judge` column.")
+    bool,
+    option("--no-judge", panel=MODELS, help="Check by rules alone, and skip the `judge` column."),
 ]
 SelfJudge = Annotated[
-    bool, option("--allow-self-judge", panel=WHO, help="Let a model judge its own answers.")
+    bool, option("--allow-self-judge", panel=MODELS, help="Let a model judge its own answers.")
 ]
 Pasted = Annotated[
     bool,
     option(
-        "--pasted", panel=WHO, help="Check the answers already in the sheet; ask for no new ones."
+        "--pasted",
+        panel=MODELS,
+        help="Check the answers already in the sheet; ask for no new ones.",
     ),
 ]
 Criteria = Annotated[
     str | None,
     option(
-        panel=WHICH,
+        panel=CASES,
         meta="SHEET",
         help="Also check every case against another sheet's criteria: those in its row with the"
         " id *, or else all of them.",
@@ -100,30 +104,30 @@ Criteria = Annotated[
 ]
 Only = Annotated[
     list[str] | None,
-    option(panel=WHICH, meta="IDS", help="Only the cases with these ids, as in a,b."),
+    option(panel=CASES, meta="IDS", help="Only the cases with these ids, as in a,b."),
 ]
 Layers = Annotated[
     list[str] | None,
     option(
         "--layer",
-        panel=WHICH,
+        panel=CASES,
         meta="NAME",
         help="Only the cases with this `layer`: core, stable or dynamic.",
     ),
 ]
 Tags = Annotated[
     list[str] | None,
-    option("--tag", panel=WHICH, meta="NAME", help="Only the cases with this tag."),
+    option("--tag", panel=CASES, meta="NAME", help="Only the cases with this tag."),
 ]
 Stage = Annotated[
     str | None,
     option(
-        panel=WHICH, meta="NAME", help="Use the settings under [stages.NAME] in the settings file."
+        panel=CASES, meta="NAME", help="Use the settings under [stages.NAME] in the settings file."
     ),
 ]
 Repeats = Annotated[
     int | None,
-    option(panel=WHICH, meta="N", help="Ask each case N times; every attempt must pass."),
+    option(panel=CASES, meta="N", help="Ask each case N times; every attempt must pass."),
 ]
 Gates = Annotated[
     list[str] | None,
@@ -135,20 +139,15 @@ Gates = Annotated[
     ),
 ]
 NoCache = Annotated[
-    bool,
-    option(
-        "--no-cache",
-        panel=HOW,
-        help="Ask and pay again. Otherwise answers are reused for 24 hours.",
-    ),
+    bool, option("--no-cache", panel=COST, help="Ask and pay again, reusing no earlier reply.")
 ]
 MaxCost = Annotated[
-    float | None, option(panel=HOW, meta="USD", help="Stop after spending this many dollars.")
+    float | None, option(panel=COST, meta="USD", help="Stop after spending this many dollars.")
 ]
 Lang = Annotated[
     str | None,
     option(
-        panel=WHERE,
+        panel=RESULTS,
         meta="en|ru",
         help="The language of reasons and messages. Default: the sheet's own.",
     ),
@@ -163,10 +162,10 @@ Baseline = Annotated[
 ]
 Junit = Annotated[
     str | None,
-    option(panel=WHERE, meta="FILE", help="Also write the results as JUnit XML, for CI."),
+    option(panel=RESULTS, meta="FILE", help="Also write the results as JUnit XML, for CI."),
 ]
 Html = Annotated[
-    str | None, option(panel=WHERE, meta="FILE", help="Also write the report, as a web page.")
+    str | None, option(panel=RESULTS, meta="FILE", help="Also write the report, as a web page.")
 ]
 
 

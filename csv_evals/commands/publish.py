@@ -2,6 +2,7 @@ from typing import Annotated, Literal
 
 from typer import Argument
 
+from csv_evals.commands import options as o
 from csv_evals.commands.options import option
 from csv_evals.records import plain
 
@@ -11,15 +12,15 @@ def command(
         Literal["slack", "jira", "clickhouse"],
         Argument(metavar="SERVICE", help="slack, jira or clickhouse."),
     ],
-    run: Annotated[
-        str | None,
-        Argument(metavar="RUN", help="A run id or a results file. Default: the latest run."),
-    ] = None,
+    run: o.RunName = None,
     weekly: Annotated[
         bool, option("--weekly", help="Post the week to Slack, not one run.")
     ] = False,
 ) -> None:
-    """Send a run to Slack, Jira or ClickHouse."""
+    """Send a run to Slack, Jira or ClickHouse.
+
+    The address is SLACK_WEBHOOK_URL, JIRA_URL or CLICKHOUSE_URL, in a file named .env.
+    """
     from csv_evals.publish.send import publish
 
     print(plain(publish(service, run, weekly)))

@@ -1,7 +1,6 @@
 from typing import Annotated
 
-import typer
-
+from csv_evals.commands import options as o
 from csv_evals.commands.options import option
 from csv_evals.commands.output import make_console
 from csv_evals.language import tr
@@ -9,10 +8,7 @@ from csv_evals.records import plain
 
 
 def command(
-    run: Annotated[
-        str | None,
-        typer.Argument(metavar="RUN", help="A run id or a results file. Default: the latest run."),
-    ] = None,
+    run: o.RunName = None,
     out: Annotated[
         str | None,
         option(

@@ -3,7 +3,7 @@ from typing import Annotated
 import typer
 
 from csv_evals.commands import options as o
-from csv_evals.commands.options import WHICH, option
+from csv_evals.commands.options import option
 from csv_evals.commands.output import make_console
 from csv_evals.language import tr
 from csv_evals.records import plain
@@ -29,18 +29,12 @@ def command(
         typer.Option(
             min=0,
             metavar="N",
-            rich_help_panel=WHICH,
             help="How many passes to show. Default: 20. With --blind, how many rows.",
         ),
     ] = None,
-    seed: Annotated[
-        int, option(panel=WHICH, meta="N", help="Another number draws another sample.")
-    ] = 0,
-    port: Annotated[
-        int,
-        typer.Option(min=0, max=65535, metavar="N", help="The page's port; 0 takes any free one."),
-    ] = 0,
-    no_open: Annotated[bool, option("--no-open", help="Do not open a browser.")] = False,
+    seed: Annotated[int, option(meta="N", help="Another number draws another sample.")] = 0,
+    port: o.Port = 0,
+    no_open: o.NoOpen = False,
 ) -> None:
     """Pass or fail answers one at a time, in the browser."""
     from csv_evals.web.review import ReviewPage

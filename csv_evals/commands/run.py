@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from csv_evals.commands import options as o
-from csv_evals.commands.options import HOW, WHERE, WHICH, option
+from csv_evals.commands.options import CASES, COST, RESULTS, option
 from csv_evals.commands.output import make_console, print_json, progress_bar
 from csv_evals.language import tr
 from csv_evals.reports.terminal import print_report
@@ -33,7 +33,7 @@ def command(
     shard: Annotated[
         str | None,
         option(
-            panel=WHICH, meta="2/4", help="Run only the second of four parts; `merge` joins them."
+            panel=CASES, meta="2/4", help="Run only the second of four parts; `merge` joins them."
         ),
     ] = None,
     gates: o.Gates = None,
@@ -43,7 +43,7 @@ def command(
     concurrency: Annotated[
         int | None,
         option(
-            panel=HOW,
+            panel=COST,
             meta="N",
             help="At most N requests at once to each model. Default: as many as it keeps up with.",
         ),
@@ -52,20 +52,21 @@ def command(
         bool,
         option(
             "--batch",
-            panel=HOW,
+            panel=COST,
             help="Pay half at OpenAI and Anthropic, and wait up to two days.",
         ),
     ] = False,
     out: Annotated[
         str | None,
         option(
-            panel=WHERE,
+            panel=RESULTS,
             meta="FILE",
             help="Where to write: .csv, .xlsx or .json. Default: cases.results.csv for cases.csv.",
         ),
     ] = None,
     in_place: Annotated[
-        bool, option("--in-place", panel=WHERE, help="Fill in the sheet itself, and make no copy.")
+        bool,
+        option("--in-place", panel=RESULTS, help="Fill in the sheet itself, and make no copy."),
     ] = False,
     junit: o.Junit = None,
     html: o.Html = None,

@@ -1,7 +1,7 @@
 from typing import Annotated
 
 from csv_evals.commands import options as o
-from csv_evals.commands.options import WHERE, WHICH, HelperModel, option
+from csv_evals.commands.options import option
 from csv_evals.commands.output import finish, make_console, progress_bar
 from csv_evals.language import tr
 from csv_evals.records import shorten
@@ -13,30 +13,26 @@ def command(
     sheet: o.SheetName,
     sample: Annotated[
         str | None,
-        option("--from", panel=WHICH, meta="SAMPLE", help="Real conversations, from `sample`."),
+        option("--from", meta="SAMPLE", help="Real conversations, from `sample`."),
     ] = None,
     kinds: Annotated[
         list[str] | None,
         option(
             "--kind",
-            panel=WHICH,
             meta="KIND",
             help="complaints (answers that people faulted), gaps (topics that your cases"
-            " lack) or variants (your cases with typos).",
+            " lack) or variants (your cases with typos). Default: the first two with --from,"
+            " else variants and complaints.",
         ),
     ] = None,
-    size: Annotated[
-        int, option(panel=WHICH, meta="N", help="The most of each kind. Default: 20.")
-    ] = 20,
-    seed: Annotated[
-        int, option(panel=WHICH, meta="N", help="Another number makes other variants.")
-    ] = 0,
+    size: Annotated[int, option(meta="N", help="The most of each kind. Default: 20.")] = 20,
+    seed: Annotated[int, option(meta="N", help="Another number makes other variants.")] = 0,
     tab: o.Tab = None,
-    model: HelperModel = None,
+    model: o.TaskModel = None,
     max_cost: o.MaxCost = None,
     no_cache: o.NoCache = False,
     out: Annotated[
-        str | None, option(panel=WHERE, meta="SHEET", help="Add the drafts to this sheet instead.")
+        str | None, option(meta="SHEET", help="Add the drafts to this sheet instead.")
     ] = None,
     as_json: o.Json = False,
 ) -> None:

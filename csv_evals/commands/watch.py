@@ -3,7 +3,7 @@ from contextlib import closing, suppress
 from typing import Annotated
 
 from csv_evals.commands import options as o
-from csv_evals.commands.options import HOW, WHERE, WHO, option
+from csv_evals.commands.options import COST, MODELS, RESULTS, option
 from csv_evals.commands.output import make_console
 from csv_evals.errors import UserError
 from csv_evals.language import tr
@@ -18,7 +18,7 @@ def command(
     allow_model: Annotated[
         list[str] | None,
         option(
-            panel=WHO,
+            panel=MODELS,
             meta="MODEL",
             help="A model that the sheet's settings tab may choose. Repeat it for more.",
         ),
@@ -41,7 +41,7 @@ def command(
     max_cost: Annotated[
         float | None,
         option(
-            panel=HOW,
+            panel=COST,
             meta="USD",
             help=f"The most to spend in a day. Default: {SHARED_DAILY_COST:g} for a Google Sheet.",
         ),
@@ -49,20 +49,18 @@ def command(
     call_cost: Annotated[
         float,
         option(
-            panel=HOW,
+            panel=COST,
             meta="USD",
             help="What a call to your own application counts as, towards --max-cost."
             f" Default: {CALL_COST:g}.",
         ),
     ] = CALL_COST,
     in_place: Annotated[
-        bool, option("--in-place", panel=WHERE, help="Fill in the file itself.")
+        bool, option("--in-place", panel=RESULTS, help="Fill in the file itself.")
     ] = False,
 ) -> None:
     """Run when a Google Sheet's box is ticked or a file is saved."""
-    settings = o.as_settings(locals())
-    settings.pop("allow_model", None)
-    settings.pop("call_cost", None)
+    settings = o.as_settings(locals() | {"allow_model": None, "call_cost": None})
     if call_cost < 0:
         raise UserError("--call-cost cannot be negative.", "0 lets the application run freely.")
     watch = start_watch(sheet, settings, allow_model or (), max_cost, call_cost)

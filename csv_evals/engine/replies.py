@@ -8,6 +8,7 @@ from contextlib import suppress
 from itertools import islice
 from typing import Any
 
+from csv_evals.checks.patterns import lazy
 from csv_evals.records import Verdict, plain
 
 # For each name of a question, its verdict, or None if the reply contradicts itself.
@@ -20,15 +21,13 @@ GRADE_LABEL = r"verdict|result|score|вердикт|результат|оцен�
 REASON_LABEL = r"reason|explanation|причина|объяснение|обоснование"
 EVIDENCE_LABEL = r"evidence|formula|quote|формула|цитата|доказательство"
 
-CODE = re.compile(r"(?<![0-9a-z])Q[0-9a-f]{10}(?![0-9a-z])", re.IGNORECASE)
+CODE = lazy(r"(?<![0-9a-z])Q[0-9a-f]{10}(?![0-9a-z])", re.IGNORECASE)
 MARKS = r"[^\w\n{}?~]|_"  # punctuation, Markdown and emoji, but nothing that casts doubt
-ON_SAME_LINE = re.compile(
-    rf"(?:{MARKS}){{0,40}}(?:(?:{GRADE_LABEL})(?:{MARKS}){{1,9}})?{GRADE}", re.I
-)
-ON_NEXT_LINE = re.compile(rf"[\W_]{{1,20}}{GRADE}(?=[*_ ]*[\n|—–-]\W*\w)", re.I)
-LABELLED = re.compile(rf"^(?:{MARKS}){{0,20}}(?:{GRADE_LABEL})[\W_]{{1,9}}{GRADE}", re.I | re.M)
+ON_SAME_LINE = lazy(rf"(?:{MARKS}){{0,40}}(?:(?:{GRADE_LABEL})(?:{MARKS}){{1,9}})?{GRADE}", re.I)
+ON_NEXT_LINE = lazy(rf"[\W_]{{1,20}}{GRADE}(?=[*_ ]*[\n|—–-]\W*\w)", re.I)
+LABELLED = lazy(rf"^(?:{MARKS}){{0,20}}(?:{GRADE_LABEL})[\W_]{{1,9}}{GRADE}", re.I | re.M)
 # What may follow a grade. "Fail to see", "pass/fail" and "pass?" are no verdicts.
-AFTER_GRADE = re.compile(
+AFTER_GRADE = lazy(
     rf"(?!(?:[\W_]|or|или){{1,12}}(?:{FAIL}|{PASS})[ *_]*(?:$|[^\w\s]))"
     r"[*_`\"”»\])]*(?: *(?:$|[^\w ?/*`\"”»\])])| +(?:because|since|так как|(?-i:[A-ZА-ЯЁ])))",
     re.I | re.M,

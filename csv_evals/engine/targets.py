@@ -26,7 +26,6 @@ from csv_evals.language import tr
 from csv_evals.llm import Client, Model, Request, RunStopped, parse_model
 from csv_evals.llm.answers import split_answer
 from csv_evals.llm.bots import map_strings, with_variables
-from csv_evals.llm.direct import APPLICATION_CONCURRENCY
 from csv_evals.llm.files import as_base64
 from csv_evals.llm.keys import mask_answer, mask_command, mask_keys, mask_params
 from csv_evals.llm.tools import load_tools, pair_tool_turns
@@ -40,7 +39,7 @@ from csv_evals.records import (
     shorten,
     text_fingerprint,
 )
-from csv_evals.settings import Settings
+from csv_evals.settings import APPLICATION_CONCURRENCY, Settings
 from csv_evals.sheets.columns import normalise
 from csv_evals.suite.prompts import (
     build_messages,

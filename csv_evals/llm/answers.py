@@ -8,6 +8,7 @@ from typing import Any
 import msgspec
 from msgspec.structs import replace
 
+from csv_evals.checks.patterns import lazy
 from csv_evals.language import tr, translatable
 from csv_evals.records import Answer, ToolCall
 from csv_evals.sheets.columns import is_context
@@ -31,21 +32,21 @@ THINKING_TAGS = {
 OPENING_OF = {closing: opening for opening, closing in reversed(THINKING_TAGS.items())}
 OPENING = "|".join(map(re.escape, THINKING_TAGS))
 CLOSING = "|".join(map(re.escape, OPENING_OF))
-ANY_TAG = re.compile(r"[<\[◁](?i:[\w/:|]{0,10}(?:think|thought|channel))")  # a quick first test
-BLOCK_START = re.compile(rf"(?ai)[\s\ufeff]*({OPENING})")
+ANY_TAG = lazy(r"[<\[◁](?i:[\w/:|]{0,10}(?:think|thought|channel))")  # a quick first test
+BLOCK_START = lazy(rf"(?ai)[\s\ufeff]*({OPENING})")
 # A block opens a line: elsewhere the tag is being talked about. Code is matched to be skipped.
-CODE_OR_BLOCK = re.compile(rf"(?aims)```.*?(?:```|\Z)|^[ \t\ufeff]*(?={OPENING})")
+CODE_OR_BLOCK = lazy(rf"(?aims)```.*?(?:```|\Z)|^[ \t\ufeff]*(?={OPENING})")
 # Some chat templates write the opening tag themselves, so only the closing one comes back.
-CLOSING_TAG = re.compile(rf"""(?<!`)(?<![ (]["'«“])(?ai:{CLOSING})""")
-OLLAMA_RUN = re.compile(r"(?s)\s*Thinking\.\.\.\r?\n(.*?)\.\.\.done thinking\.")  # as it prints it
-INNER_BLOCK = re.compile(r"(?is)`[^`]*`|<think>((?:(?!<think>).)*?)</think>")
+CLOSING_TAG = lazy(rf"""(?<!`)(?<![ (]["'«“])(?ai:{CLOSING})""")
+OLLAMA_RUN = lazy(r"(?s)\s*Thinking\.\.\.\r?\n(.*?)\.\.\.done thinking\.")  # as it prints it
+INNER_BLOCK = lazy(r"(?is)`[^`]*`|<think>((?:(?!<think>).)*?)</think>")
 # An application's object, in the words of LangChain, LlamaIndex and the like:
 BODY_NAMES = ("response", "reply", "result", "output", "text", "content", "message", "ответ")
 SOURCE_NAMES = {
     *("sources", "sourcenodes", "citations", "references", "searchresults"),
     *("documents", "docs", "chunks", "passages", "источники", "документы"),
 }
-SENTENCE = re.compile(r"(?: [^\s.]+){3}\.(?!\w)")  # which a link or a title is not
+SENTENCE = lazy(r"(?: [^\s.]+){3}\.(?!\w)")  # which a link or a title is not
 
 
 def split_answer(answer: Answer) -> Answer:

@@ -6,15 +6,13 @@ import time
 from collections import Counter
 from collections.abc import Callable
 from functools import cache, partial
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 from msgspec.structs import replace
 
 from csv_evals.language import tr
 from csv_evals.llm.answers import calls_as_text, without_thinking
-from csv_evals.llm.batch import BatchSender
 from csv_evals.llm.context import RunContext
-from csv_evals.llm.direct import DirectSender
 from csv_evals.llm.errors import RequestError, RunStopped
 from csv_evals.llm.keys import mask_params
 from csv_evals.llm.prices import cost_of_usage
@@ -27,6 +25,10 @@ from csv_evals.settings import Settings
 from csv_evals.store import Store, StoreError, explain
 from csv_evals.store.answers import RequestLocks, find_answer, save_answer
 from csv_evals.store.batches import any_batched, find_batched, forget_batched
+
+if TYPE_CHECKING:
+    from csv_evals.llm.batch import BatchSender
+    from csv_evals.llm.direct import DirectSender
 
 Validator = Callable[[str], bool]
 REUSE_SECONDS = 24 * 3600
@@ -50,9 +52,8 @@ class Client:
         self.store, self.settings = store, settings
         self.since = time.time() - REUSE_SECONDS if since is None else since
         self.rows_at_once = sys.maxsize if settings.batch else ROWS_AT_ONCE
-        self._context = context = RunContext(settings, tell)
-        self._direct = cache(lambda model: DirectSender(model, context))
-        self._batches = cache(lambda model: BatchSender(model, context, store))
+        self._context = RunContext(settings, tell)
+        self._direct, self._batches = cache(self._direct_sender), cache(self._batch_sender)
         self._has_batches = settings.batch or any_batched(store)
         self._in_flight: dict[str, asyncio.Event] = {}
         self._failed: dict[str, Answer] = {}
@@ -124,6 +125,16 @@ class Client:
             raise self._context.stop.set(reason) from None
         assert reply
         return Answer(reply.text, cost=None, latency=reply.latency)
+
+    def _direct_sender(self, model: Model) -> "DirectSender":
+        from csv_evals.llm.direct import DirectSender
+
+        return DirectSender(model, self._context)
+
+    def _batch_sender(self, model: Model) -> "BatchSender":
+        from csv_evals.llm.batch import BatchSender
+
+        return BatchSender(model, self._context, self.store)
 
     def _stored(self, request: Request, key: str, is_valid: Validator | None) -> Answer | None:
         if not self.settings.cache:

@@ -32,9 +32,8 @@ from csv_evals.llm.request import Request
 from csv_evals.llm.slots import ConcurrencyLimiter
 from csv_evals.llm.truncation import truncation_probe
 from csv_evals.llm.wire import features_of, is_worth_caching
-from csv_evals.settings import DEFAULT_TIMEOUT
+from csv_evals.settings import APPLICATION_CONCURRENCY, DEFAULT_TIMEOUT
 
-APPLICATION_CONCURRENCY = 8
 CACHE_WAIT = 30  # seconds for the first row to write the prompt cache
 QUIET_SECONDS = 20  # with no reply, after which the service is pinged
 PING_SECONDS = 20

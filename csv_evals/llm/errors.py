@@ -8,6 +8,7 @@ from collections.abc import Collection, Mapping
 from contextlib import suppress
 from typing import Any
 
+from csv_evals.checks.patterns import lazy
 from csv_evals.errors import UserError
 from csv_evals.language import tr
 from csv_evals.llm.keys import ANSWER_MASK, MASK, mask_keys
@@ -17,33 +18,33 @@ from csv_evals.records import plain, shorten
 FIRST_BACKOFF = 0.1  # seconds; nine tries then span about ten
 RETRY_SECONDS = 25  # seconds of failing, after which there is no further try
 SHORTEST_KEY = 10  # a local server's key may be a plain word, such as "test"
-NO_CREDIT = re.compile(
+NO_CREDIT = lazy(
     r"insufficient_quota|credit.balance|(spend|usage)_limit_(exceeded|reached)|billing_"
     r"|specified (workspace )?api usage limits|(any|all available) credits"
 )
-TOO_LONG = re.compile(
+TOO_LONG = lazy(
     r"context.(length|size|window|limit)|too.(long|large)|string_above_max|values_limit_exceeded"
 )
-WRONG_COUNTRY = re.compile(
+WRONG_COUNTRY = lazy(
     r"(country|region|location|territory)[\w ,]{0,30}not (supported|available)|unsupported_country"
     r"|'request not allowed'"  # Anthropic's whole message
     r"|check your network settings"  # Groq's
 )
-ROW_REFUSED = re.compile(
+ROW_REFUSED = lazy(
     r"invalid_prompt|content.(policy|filter|management)|flagged|moderation"
     r"|tool_use_failed"  # Groq's, for a call that the model wrote badly
 )
-WRONG_SETUP = re.compile(
+WRONG_SETUP = lazy(
     r"(unsupported|unknown|unrecognized).(parameter|value|request argument)|model_not_found"
     r"|(invalid|not a valid|unknown) model|api.key|'error_code'"
 )
 # What we add to a request unasked, and the words in which a server turns it down.
 FEATURES = {
-    "schema": re.compile(
+    "schema": lazy(
         r"response_format|json.schema|output_config\.format|structured.output"
         r"|grammar|schema[\w ]{0,30}too (complex|large|many)"
     ),
-    "cache marks": re.compile(r"cache_control|prompt_cache"),
+    "cache marks": lazy(r"cache_control|prompt_cache"),
 }
 
 

@@ -6,16 +6,17 @@ from collections.abc import Collection, Iterable, Sequence
 from itertools import pairwise
 from typing import Any
 
+from csv_evals.checks.patterns import lazy
 from csv_evals.checks.sensitive import API_KEY, POSSIBLE_KEY, PRIVATE_KEY, find_sensitive
 
 MASK = "[key]"
 ANSWER_MASK = "[KEY_HIDDEN]"  # in the form of `sample`'s masks, which a ban on secrets finds
 SHORTEST_KEY = 8  # a local server's key may be a plain word, such as "test"
-SECRET_NAME = re.compile(
+SECRET_NAME = lazy(
     r"(?i)(^-*|api.?|access.?|secret.?|auth.?|private.?|subscription.?)key$"
     r"|(token|secret|password|passwd|authorization)$"
 )
-LETTER_AND_DIGIT = re.compile(r"(?i)[a-z][_-]?\d|\d[_-]?[a-z]")
+LETTER_AND_DIGIT = lazy(r"(?i)[a-z][_-]?\d|\d[_-]?[a-z]")
 # A key that was seen in the settings may come back in any error, so it is masked from then on.
 _seen: set[str] = set()
 

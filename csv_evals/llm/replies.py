@@ -1,11 +1,11 @@
 """Reading a reply in either wire format. Neither SDK checks that a reply is one."""
 
 import json
-import re
 from typing import Any
 
 import msgspec
 
+from csv_evals.checks.patterns import lazy
 from csv_evals.language import tr
 from csv_evals.llm.answers import read_tool_calls
 from csv_evals.llm.errors import BadReply, WebPage, quoted, without_key
@@ -13,13 +13,13 @@ from csv_evals.llm.providers import Model
 from csv_evals.records import Record, ToolCall, shorten
 
 # Why a model stopped, in the words of the servers that imitate OpenAI.
-FINISHED = re.compile(
+FINISHED = lazy(
     r"(finish_reason_)?(stop(ped)?|end(ed)?|eo[st]|complete[d]?|finish(ed)?|done|normal|success)"
     r"(_?(turn|sequence|token|word|found|of_turn|of_text))?|null|none|"
 )
-CALLED = re.compile(r"tool_(calls?|use)|function_call")
-CUT_OFF = re.compile(r"length|max_?(\w+_)?tokens|token_limit|context_window")
-REFUSED = re.compile(r"refusal|filter|safety|recitation|prohibited|blocklist|sensitive|guardrail")
+CALLED = lazy(r"tool_(calls?|use)|function_call")
+CUT_OFF = lazy(r"length|max_?(\w+_)?tokens|token_limit|context_window")
+REFUSED = lazy(r"refusal|filter|safety|recitation|prohibited|blocklist|sensitive|guardrail")
 
 
 class Usage(Record, frozen=True):
