@@ -1,10 +1,11 @@
 """Notes to failure modes."""
 
 import json
+import time
 from pathlib import Path
 
 import pytest
-from support import by_id, cli, edit_sheet, question_of, schema_of, write_sheet
+from support import Reply, by_id, cli, edit_sheet, question_of, schema_of, write_sheet
 from workflows import cluster, with_model
 
 import csv_evals
@@ -152,3 +153,19 @@ def test_a_real_server_takes_the_requests(llama, monkeypatch):
         parse_model("openai:test"), Settings(), None, lambda h: assign(h, ["rude", "rent"], groups)
     )
     assert len(chosen) == 2 and set(chosen) <= {*groups, "other"}
+
+
+def test_replies_under_way_when_the_credit_ends_are_not_paid_for_again(service):
+    def out_of_credit_once(request):
+        if "rude 0" in question_of(request) and "t1" in schema_of(request)["properties"]:
+            return Reply("No credit", status=402)
+        time.sleep(0.3)
+        return sorter(request)
+
+    sheet = write_sheet(noted(*(f"rude {n}" for n in range(60))))
+    service.script = out_of_credit_once
+    with pytest.raises(UserError, match="out of credit"):
+        cluster(sheet, MODEL)
+    service.script, before = sorter, len(service.requests)
+    assert counts(cluster(sheet, MODEL)) == [("Rude", 60)]
+    assert len(service.requests) == before + 1

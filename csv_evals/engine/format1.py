@@ -16,6 +16,7 @@ from msgspec.structs import replace
 from csv_evals.engine.questions import Material, Question, question_on
 from csv_evals.engine.replies import read_json_reply
 from csv_evals.llm import Client, Request
+from csv_evals.llm.request import closed_object
 from csv_evals.records import Message, Verdict
 
 DEMANDS = {
@@ -40,7 +41,7 @@ def format1_verdicts(
             for name, question in named.items()
         )
         messages = (Message("system", _instructions() + "\n".join(lines)), user)
-        schema = _object({name: _shape(question) for name, question in named.items()})
+        schema = closed_object({name: _shape(question) for name, question in named.items()})
         if reply := client.stored(replace(blank, messages=messages, schema=schema)):
             found = read_json_reply(reply.text, list(named))
             return {
@@ -52,7 +53,10 @@ def format1_verdicts(
 
 
 def _guesses(material: Material, wanted: Collection[str]) -> Iterator[Sequence[Question]]:
-    """The criteria that may have been in the call, nearest first: its rules left others open."""
+    """The sets of criteria that 0.1.0 may have asked about, the likeliest first.
+
+    Its rules left other criteria to the judge than today's do.
+    """
     criteria = [each for each in material.criteria if each.column != "expected"]
     every = list(map(question_on, criteria))
     likely = {index for index, question in enumerate(every) if question.key in wanted}
@@ -67,12 +71,7 @@ def _shape(question: Question) -> dict[str, Any]:
     if question.kind == "score":
         low, high = question.scale
         grade = {"score": {"type": "integer", "minimum": low, "maximum": high}}
-    return _object({"explanation": {"type": "string"}, "quote": {"type": "string"}, **grade})
-
-
-def _object(properties: dict[str, Any]) -> dict[str, Any]:
-    closed = {"required": list(properties), "additionalProperties": False}
-    return {"type": "object", "properties": properties, **closed}
+    return closed_object({"explanation": {"type": "string"}, "quote": {"type": "string"}, **grade})
 
 
 @cache

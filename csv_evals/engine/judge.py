@@ -17,6 +17,7 @@ from csv_evals.engine.targets import Target
 from csv_evals.errors import UserError
 from csv_evals.language import tr
 from csv_evals.llm import Client, Model, Request, RunStopped
+from csv_evals.llm.request import closed_object
 from csv_evals.records import Answer, Case, Message, Verdict, fingerprint, plain, shorten
 from csv_evals.settings import Settings
 from csv_evals.store import Store, store_errors
@@ -81,7 +82,7 @@ class Judge:
         return None
 
     def keep_answer(self, target: Target, case: Case, repeat: int, answer: Answer) -> None:
-        """Hear of an answer that a later run may need."""
+        """Remember an answer, for `kept_answer` to give in a later run."""
 
     def finish(self, store: Store, stopped: bool) -> list[str]:
         """End the run. Returns what a person must do before it is complete."""
@@ -267,12 +268,6 @@ def _read(text: str, material: Material, questions: Sequence[Question]) -> dict[
         for name, question in zip(names, questions, strict=True)
         if (verdict := found.get(name)) and question.takes(verdict)
     }
-
-
-def closed_object(properties: dict[str, Any]) -> dict[str, Any]:
-    """The shape that every provider enforces: all required, nothing extra."""
-    closed = {"required": list(properties), "additionalProperties": False}
-    return {"type": "object", "properties": properties, **closed}
 
 
 @cache

@@ -9,10 +9,10 @@ from typing import Any, TypeVar
 import msgspec
 
 from csv_evals.engine.chat import is_chat
-from csv_evals.engine.judge import closed_object
 from csv_evals.errors import UserError, raise_all
 from csv_evals.language import tr
-from csv_evals.llm import Client, Model, Request, check_ready, parse_model
+from csv_evals.llm import Client, Model, Request, RunStopped, check_ready, parse_model
+from csv_evals.llm.request import closed_object
 from csv_evals.records import Answer, Message, total_cost
 from csv_evals.run.run import Progress, run_async
 from csv_evals.settings import APPLICATIONS, Settings
@@ -45,7 +45,10 @@ class TaskModel:
         quoted = msgspec.json.encode(data).decode()
         messages = (Message("system", "\n".join(parts)), Message("user", quoted))
         request = Request(self.model, messages, schema=closed_object(shape))
-        reply = await self.client.complete(request, lambda text: parse(text) is not None)
+        try:
+            reply = await self.client.complete(request, lambda text: parse(text) is not None)
+        except RunStopped:
+            return None  # raised now, it would drop the other replies, which are paid for
         self.calls.append(reply)
         return None if reply.error else parse(reply.text)
 
@@ -115,6 +118,8 @@ def with_model(
             async with Client(store, settings, tell=(progress or Progress()).tell) as client:
                 asked = TaskModel(client, model)
                 done = await work(asked)
+        if client.stopped:
+            raise client.stopped
         errors = list(dict.fromkeys(call.error for call in asked.calls if call.error))
         return done, errors, total_cost(call.cost for call in asked.calls if not call.reused)
 

@@ -56,6 +56,12 @@ class Request(Record, frozen=True):
         return size // BYTES_PER_TOKEN + len(self.messages) + self.pages * PAGE_TOKENS
 
 
+def closed_object(properties: dict[str, Any]) -> dict[str, Any]:
+    """A JSON Schema that every provider enforces: all required, nothing extra."""
+    closed = {"required": list(properties), "additionalProperties": False}
+    return {"type": "object", "properties": properties, **closed}
+
+
 def _without_paths(message: Message) -> Message:
     if not message.files:
         return message
