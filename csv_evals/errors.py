@@ -34,6 +34,11 @@ def raise_all(problems: Sequence[UserError]) -> None:
         raise UserError("\n\n".join(map(str, problems[:MOST_SHOWN])), more)
 
 
+def explain_os_error(error: OSError) -> UserError:
+    fix = tr("Check the name, the permissions and the free space.")
+    return UserError(f"{error.strerror or error}.", fix, str(error.filename or ""))
+
+
 def did_you_mean(word: str, known: Iterable[str]) -> str:
     """The fix for an unknown name: the nearest known one, or else all of them."""
     from difflib import get_close_matches

@@ -66,7 +66,7 @@ def command(
     watch = start_watch(sheet, settings, allow_model or (), max_cost, call_cost)
     console = make_console()
     console.print(plain(tr("Watching {sheet}", sheet=watch.sheet.name)))
-    console.print(tr(watch.waiting), tr("Ctrl-C stops."))
+    console.print(tr(watch.hint), tr("Ctrl-C stops."))
     if (daily := watch.limits.daily) is not None:
         console.print(tr("It may spend {amount} a day.", amount=dollars(daily)))
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # as a service manager stops it

@@ -59,7 +59,7 @@ class ChatJudge(Judge):
         return None
 
     def keep_answer(self, target: Target, case: Case, repeat: int, answer: Answer) -> None:
-        """Those not asked about too: given anew, they could raise new questions for ever."""
+        """Keep even one with no open question: a fresh answer could raise one on every run."""
         if not answer.error:
             self._used |= dict.fromkeys(self._answer_keys(target, case, repeat), Kept(answer))
 
@@ -213,18 +213,19 @@ def _block(item: _Item, number: int, prompts: dict[str, int]) -> str:
                 message = replace(message, content=f"(the same as for answer {first})")
         conversation.append(message)
     data = replace(item.material, conversation=conversation).data
-    lines = [f"Answer {number}", f"Data: {_inert(msgspec.json.encode(data).decode())}"]
+    lines = [f"Answer {number}", f"Data: {_without_codes(msgspec.json.encode(data).decode())}"]
     if names := [Path(file.path).name for file in item.material.files]:
+        files = _without_codes(msgspec.json.encode(names).decode())
         lines.append(
-            f"The assistant also saw {_inert(msgspec.json.encode(names).decode())}. If that is not"
-            " attached here, ask for it, and leave out the criteria that need it."
+            f"The assistant also saw {files}. If that is not attached here,"
+            " ask for it, and leave out the criteria that need it."
         )
     for code, question in item.questions.items():
         note = f" Note: {msgspec.json.encode(question.note).decode()}" if question.note else ""
-        lines.append(f"{code} asks: {_inert(' '.join(question.demand.split()) + note)}")
+        lines.append(f"{code} asks: {_without_codes(' '.join(question.demand.split()) + note)}")
     return "\n".join(lines)
 
 
-def _inert(text: str) -> str:
-    """Without anything like a code, so that the text is no verdict if it is pasted back."""
+def _without_codes(text: str) -> str:
+    """So that the text is not read as a verdict if it is pasted back."""
     return CODE.sub(lambda code: f"{code[0][:4]}…", text)

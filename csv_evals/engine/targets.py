@@ -351,7 +351,7 @@ class BotTarget(Application):
             return PLACEHOLDER.sub(as_text, text)
 
         request = Request(self._model, (), map_strings(self._body, fill))
-        return split_answer(await client.call(request))
+        return split_answer(await client.ask_bot(request))
 
 
 def make_target(model: Any, prompt: Prompt, settings: Settings) -> Target:

@@ -27,7 +27,7 @@ from csv_evals.llm.errors import (
     TimedOut,
     Unsupported,
     diagnose,
-    quoted,
+    sanitize,
 )
 from csv_evals.llm.prices import BATCH_SHARE, cost_of_usage
 from csv_evals.llm.providers import Model
@@ -119,7 +119,7 @@ class BatchSender:
             except Exception as error:  # also a reply of a shape that no provider gives
                 if self._context.settings.batch or self._context.settings.cache:
                     fix = tr("Run the same command later: it picks up the batches that were sent.")
-                    self._context.stop.set(RunStopped(quoted(self._model, str(error)), fix))
+                    self._context.stop.set(RunStopped(sanitize(self._model, str(error)), fix))
             finally:
                 has_ended.set()
 
@@ -226,7 +226,7 @@ class BatchSender:
         if not batch or not (batch_id := batch.id):
             stored.end_batch(self._store, name, {})
             return
-        about = {"id": quoted(self._model, batch_id), "size": batch.size, "model": self._model}
+        about = {"id": sanitize(self._model, batch_id), "size": batch.size, "model": self._model}
         for polls in count():
             try:
                 if ended := await self._with_retries(lambda: self._api.collect(batch_id)):
@@ -283,7 +283,9 @@ class BatchSender:
             return
         if ended.refusal:
             what = tr(
-                "{model} refused the batch: {said}", model=model, said=quoted(model, ended.refusal)
+                "{model} refused the batch: {said}",
+                model=model,
+                said=sanitize(model, ended.refusal),
             )
             raise RunStopped(what, tr("Mend that, or leave out --batch."))
         for key in unanswered:

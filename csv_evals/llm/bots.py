@@ -11,7 +11,7 @@ import msgspec
 from csv_evals.errors import UserError
 from csv_evals.language import tr
 from csv_evals.llm.connection import make_transport, network_error, read_body
-from csv_evals.llm.errors import Rejected, RunStopped, diagnose, quoted
+from csv_evals.llm.errors import Rejected, RunStopped, diagnose, sanitize
 from csv_evals.llm.keys import SECRET_NAME, mask_answer, mask_params, remember_keys
 from csv_evals.llm.providers import Model, how_to_set, is_web_address, variable
 from csv_evals.llm.replies import Reply, no_answer, read_json
@@ -31,7 +31,7 @@ def map_strings(value: Any, change: Callable[[str], Any]) -> Any:
 
 
 def with_variables(name: str, bot: Bot) -> Bot:
-    """The bot with each ${NAME} filled from the environment. Cells come later, and name none."""
+    """The bot with each ${NAME} filled from the environment. No cell is in it yet."""
     where = f"[bots.{name}]"
 
     def value(found: re.Match[str]) -> str:
@@ -59,7 +59,7 @@ def with_variables(name: str, bot: Bot) -> Bot:
 
 
 class BotConnection:
-    """Stands where a model's Connection does. A request's `params` are the whole body."""
+    """Used in place of a model's Connection. A request's `params` are the whole body."""
 
     def __init__(self, model: Model, bot: Bot) -> None:
         import httpx2
@@ -80,7 +80,9 @@ class BotConnection:
         data, headers = await read_body(model, response), dict(response.headers.items())
         if response.has_redirect_location:  # following it could take the headers elsewhere
             what = tr(
-                "{model} has moved to {said}", model=model, said=quoted(model, headers["location"])
+                "{model} has moved to {said}",
+                model=model,
+                said=sanitize(model, headers["location"]),
             )
             raise RunStopped(what, tr("Check `url` in [bots.{name}].", name=model.name))
         if not response.is_success:
@@ -104,7 +106,7 @@ class BotConnection:
         parts = {name: _at(body, path) for name, path in paths.items() if path}
         answer = _at(body, bot.answer)
         if answer is None and not parts.get("tool_calls"):
-            said = quoted(self._model, json.dumps(body, ensure_ascii=False))
+            said = sanitize(self._model, json.dumps(body, ensure_ascii=False))
             what = tr(
                 '{model} sent nothing at "{answer}", but: {said}',
                 model=self._model,

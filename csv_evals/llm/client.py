@@ -115,8 +115,8 @@ class Client:
             self._failed[key] = answer
         return answer
 
-    async def call(self, request: Request) -> Answer:
-        """Ask a deployed bot: with a model's pacing and retries, but never from the store."""
+    async def ask_bot(self, request: Request) -> Answer:
+        """With a model's pacing and retries, but never from the store."""
         try:
             reply = await self._direct(request.model).ask(request)
         except RequestError as error:

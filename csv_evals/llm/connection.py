@@ -16,7 +16,7 @@ from csv_evals.llm.errors import (
     RunStopped,
     Unreachable,
     diagnose,
-    quoted,
+    sanitize,
 )
 from csv_evals.llm.preflight import key_problem
 from csv_evals.llm.providers import Model, variable
@@ -74,7 +74,7 @@ class Connection:
             for name in (*self.client.default_headers, "x-stainless-retry-count")
             if "stainless" in name.lower() or not (is_sdk_vendor or name.lower() in PLAIN_HEADERS)
         ]
-        # What a call leaves out, the SDK works out afresh each time: a fifth of its cost.
+        # The SDK computes any option that a call omits, which is a fifth of the call's CPU time.
         self._options = {
             "headers": dict.fromkeys(omitted, sdk.Omit()) | headers,
             "max_retries": 0,
@@ -171,7 +171,7 @@ def network_error(model: Model, error: BaseException) -> Unreachable:
 
 def _cause(model: Model, error: BaseException) -> str:
     cause = error.__cause__ or error
-    return quoted(model, str(cause) or type(cause).__name__)
+    return sanitize(model, str(cause) or type(cause).__name__)
 
 
 def make_transport(client_class: Any, model: Model) -> Any:

@@ -173,7 +173,7 @@ def diagnose(
         error = error["error"]
     fields = error if isinstance(error, dict) else {}
     message = fields.get("message") or fields.get("error") or fields.get("detail") or error
-    said = quoted(model, str(message or ""))
+    said = sanitize(model, str(message or ""))
     what = tr("{model} answered {status}", model=model, status=status)
     if said:
         what += f": {said}"
@@ -257,8 +257,8 @@ def _address_advice(model: Model) -> str:
     )
 
 
-def quoted(model: Model, text: str) -> str:
-    """A server's words, fit to be shown and stored."""
+def sanitize(model: Model, text: str) -> str:
+    """Shorten a server's message and mask its keys, so that it can be shown and stored."""
     text = without_key(model, text, MASK)
     if secret := model.secret:
         text = re.sub(rf"\b{re.escape(secret)}\b", MASK, text)  # however short it is

@@ -44,7 +44,7 @@ class Bucket:
 
 @dataclass(slots=True)
 class RateWindow:
-    """The time from one refusal to the next. What it let through is a measure of the limit."""
+    """The time between two refusals. The requests accepted in it estimate the rate limit."""
 
     start: float
     taken: int = 0

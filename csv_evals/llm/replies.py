@@ -8,7 +8,7 @@ import msgspec
 from csv_evals.checks.patterns import lazy
 from csv_evals.language import tr
 from csv_evals.llm.answers import read_tool_calls
-from csv_evals.llm.errors import BadReply, WebPage, quoted, without_key
+from csv_evals.llm.errors import BadReply, WebPage, sanitize, without_key
 from csv_evals.llm.providers import Model
 from csv_evals.records import Record, ToolCall, shorten
 
@@ -103,7 +103,7 @@ def read_reply(model: Model, body: Any) -> Reply:
 
 def no_answer(model: Model, body: str) -> BadReply:
     kind = WebPage if body.lstrip().startswith("<") else BadReply
-    return kind(tr("{model} sent no answer, but: {said}", model=model, said=quoted(model, body)))
+    return kind(tr("{model} sent no answer, but: {said}", model=model, said=sanitize(model, body)))
 
 
 def _text(content: Any, kind: str = "text") -> str:

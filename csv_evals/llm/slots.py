@@ -139,7 +139,7 @@ def _expire(deadline: asyncio.Timeout) -> None:
 
 @cache
 def _most_sockets() -> int:
-    """For one of a run's three models at most. macOS allows 256 open files unless asked."""
+    """For each model, a quarter of the open files allowed. macOS allows 256 unless asked."""
     wanted = 4096
     if sys.platform != "win32":
         import resource

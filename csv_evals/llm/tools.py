@@ -56,15 +56,15 @@ def pair_tool_turns(history: Sequence[Message]) -> tuple[Message, ...] | None:
     None if a call has no result, or a result no call: providers refuse such a history.
     """
     paired: list[Message] = []
-    waiting: list[tuple[str, str]] = []  # each call's own id, and its new one
+    waiting: list[tuple[str, str]] = []  # the old and new ids of calls with no result yet
     count = 0
     for message in history:
         if message.role == "tool":
             if not waiting:
                 return None
-            ids = next((ids for ids in waiting if ids[0] == message.call_id), waiting[0])
-            waiting.remove(ids)
-            paired.append(replace(message, call_id=ids[1]))
+            old, new = next((ids for ids in waiting if ids[0] == message.call_id), waiting[0])
+            waiting.remove((old, new))
+            paired.append(replace(message, call_id=new))
             continue
         if waiting:
             return None

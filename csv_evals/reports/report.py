@@ -72,20 +72,20 @@ class Report:
             results = tuple(replace(each, vs_baseline="") for each in runs[0].results)
             runs[0] = replace(runs[0], baseline=None, results=results)
         names = [run.version for run in runs]
-        if self.rivals and not (self._ran_all and all(names)):
+        if self.rivals and not (self._ran_together and all(names)):
             names = [tr("old"), tr("new")]
         return dict(zip(names, map(Report, runs), strict=True))
 
     @property
-    def _ran_all(self) -> bool:
-        """Whether one command ran the versions, as against `compare` bringing two together."""
+    def _ran_together(self) -> bool:
+        """Whether the versions ran together. `compare` joins two that did not."""
         return bool(self.run.baseline and self.run.baseline.basis == "rival")
 
     @property
     def _compared(self) -> tuple[Run, ...]:
         """Those whose regressions count: the first only if `--baseline` named a run for it."""
         named = self.rival and self.rival.baseline and self.rival.baseline.basis == "run"
-        return self.versions if named and self._ran_all else (*self.rivals[1:], self.run)
+        return self.versions if named and self._ran_together else (*self.rivals[1:], self.run)
 
     @cached_property
     def regressions(self) -> dict[str, list[CaseResult]]:
@@ -163,7 +163,7 @@ class Report:
     @cached_property
     def cost(self) -> Cost:
         """What the command paid: for every version, if it ran several."""
-        runs = (*self.rivals, self.run) if self._ran_all else (self.run,)
+        runs = (*self.rivals, self.run) if self._ran_together else (self.run,)
         return figures.cost_of([result for run in runs for result in run.results])
 
     @property
@@ -186,7 +186,7 @@ class Report:
     @property
     def stopped(self) -> str:
         """Why a version ended early, if one did."""
-        runs = (self.run, *self.rivals) if self._ran_all else (self.run,)
+        runs = (self.run, *self.rivals) if self._ran_together else (self.run,)
         return next((run.stopped for run in runs if run.stopped), "")
 
     @property

@@ -5,9 +5,8 @@ from csv_evals.language import tr
 from csv_evals.records import PASTED, CaseResult, Run
 from csv_evals.reports.figures import dollars, passed_text, seconds
 from csv_evals.reports.report import Report
+from csv_evals.sheets.table import Grid
 from csv_evals.suite.identity import match
-
-Grid = list[list[str]]
 
 
 def figures_by_version(report: Report) -> Grid:

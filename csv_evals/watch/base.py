@@ -1,4 +1,4 @@
-"""What every watch does: look, run within its limits, and outlive faults."""
+"""What every watch does: poll, run within its limits, and survive errors."""
 
 import gc
 import time
@@ -25,8 +25,8 @@ JobResult = Report | str  # a run's report, or what another job has to say
 
 
 class Watch:
-    seconds: float  # between looks
-    waiting: str  # what starts a run, for the person at the terminal
+    seconds: float  # between polls
+    hint: str  # what starts a run, for the person at the terminal
     source: Path | None = None
 
     def __init__(self, sheet: Sheet, options: Mapping[str, Any], limits: Limits) -> None:
@@ -35,7 +35,7 @@ class Watch:
         self.jobs = 0  # begun so far; the same fault in a new job is reported again
 
     def poll(self) -> JobResult | None:
-        """Look once, and run if that is asked for."""
+        """Run a job, if one is asked for."""
         raise NotImplementedError
 
     def close(self) -> None:
@@ -65,9 +65,9 @@ class Watch:
     def _plan(self, place: Any) -> Plan:
         self.jobs += 1
         plan = make_plan(place, self.options)
-        own = load_settings(plan.suite.source, self.options)
-        self.limits.check_choice(plan.settings, own)
-        self.limits.check_prices(plan.models, own)
+        local = load_settings(plan.suite.source, self.options)
+        self.limits.check_choice(plan.settings, local)
+        self.limits.check_prices(plan.models, local)
         return plan
 
     def _run(self, plan: Plan, progress: Progress) -> Report:

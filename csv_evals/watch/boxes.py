@@ -27,16 +27,16 @@ PROGRESS_SECONDS = 5.0
 
 class BoxWatch(Watch, Progress):
     seconds = 4.0  # a quarter of the quota of reads
-    waiting = translatable("Tick Run, or another box, in its settings tab.")
+    hint = translatable("Tick Run, or another box, in its settings tab.")
     sheet: GoogleSheet
 
     def __init__(self, sheet: Sheet, options: Mapping[str, Any], limits: Limits) -> None:
         sheet.check_writable()  # with no credentials, it says how to sign in
         super().__init__(sheet, options, limits)
         # Later, only the sheet's readers would see these, and they cannot mend them.
-        own = load_settings(None, self.options)
-        self.limits.check_prices(models := [*self.limits.allowed, *models_in(own)], own)
-        raise_all(check_ready(models, own))
+        local = load_settings(None, self.options)
+        self.limits.check_prices(models := [*self.limits.allowed, *models_in(local)], local)
+        raise_all(check_ready(models, local))
         with suppress(UserError):  # a run reports it
             open_suite(sheet, self.options)  # it settles the language
         self.controls = Controls(self.sheet.book)

@@ -1,4 +1,4 @@
-"""Watching a file: it runs at once, and then when it or a file that it rests on is saved."""
+"""Watching a file: it runs at once, and then when it or a file that it uses is saved."""
 
 from collections.abc import Mapping
 from contextlib import suppress
@@ -20,7 +20,7 @@ from csv_evals.watch.limits import Limits
 
 class FileWatch(Watch):
     seconds = 0.25
-    waiting = translatable("Save it or its prompt to run again.")
+    hint = translatable("Save it or its prompt to run again.")
 
     def __init__(self, sheet: Sheet, options: Mapping[str, Any], limits: Limits) -> None:
         super().__init__(sheet, options, limits)
@@ -31,16 +31,16 @@ class FileWatch(Watch):
         self.source = source_of(self.path)
         self._settings = Settings()  # as last read, for the files that they name
         self._ran_on: Versions | None = None
-        self._seen = self._look()
+        self._seen = self._file_versions()
 
     def poll(self) -> Report | None:
-        earlier, self._seen = self._seen, self._look()
-        # A program may take several steps to save, so wait until two looks agree.
+        earlier, self._seen = self._seen, self._file_versions()
+        # A program may take several steps to save, so wait until two polls agree.
         if self._seen != earlier or self._seen == self._ran_on:
             return None
         with suppress(UserError):  # planning reports it
             self._settings = load_settings(self.source, self.options)
-        self._ran_on = self._look()
+        self._ran_on = self._file_versions()
         try:
             plan = self._plan(self.path)
         except FileLocked:
@@ -57,7 +57,7 @@ class FileWatch(Watch):
                     self._ran_on |= ours
         return report
 
-    def _look(self) -> Versions:
+    def _file_versions(self) -> Versions:
         return file_versions([self.path, *files_beside(self.source, self._settings)])
 
 

@@ -27,23 +27,23 @@ def models_in(settings: Settings) -> list[Model]:
 
 @dataclass(frozen=True)
 class Limits:
-    """`own` is always the settings as they would be without the sheet's `settings` tab."""
+    """`local` is always the settings as they would be without the sheet's `settings` tab."""
 
     sheet: Sheet
     allowed: Sequence[Model]
     daily: float | None  # USD
     call_cost: float  # USD that each call to an application counts as
 
-    def check_choice(self, chosen: Settings, own: Settings) -> None:
-        allowed = list(dict.fromkeys(map(str, [*self.allowed, *models_in(own)])))
+    def check_choice(self, chosen: Settings, local: Settings) -> None:
+        allowed = list(dict.fromkeys(map(str, [*self.allowed, *models_in(local)])))
         for name in (name for name in map(str, models_in(chosen)) if name not in allowed):
             fix = tr("Whoever starts csv-evals watch can add: --allow-model {name}", name=name)
             choices = tr("Choose from: {names}.", names=", ".join(allowed)) if allowed else ""
             what = tr("the sheet may not choose {name}.", name=name)
             raise UserError(what, " ".join([choices, fix]).strip(), tr("The settings tab"))
 
-    def check_prices(self, models: Sequence[Model], own: Settings) -> None:
-        unpriced = dict.fromkeys(m for m in models if cost_of(m, 1, 1, own.prices) is None)
+    def check_prices(self, models: Sequence[Model], local: Settings) -> None:
+        unpriced = dict.fromkeys(m for m in models if cost_of(m, 1, 1, local.prices) is None)
         if self.daily is None or not unpriced:
             return
         names = ", ".join(map(str, unpriced))
@@ -60,12 +60,12 @@ class Limits:
         lines = (f'prices."{model}" = {{ input = 0, output = 0 }}' for model in unpriced)
         raise UserError(what, "\n".join([fix, *lines]))
 
-    def max_cost(self, own: Settings) -> float | None:
+    def max_cost(self, local: Settings) -> float | None:
         """The most that the next job may spend."""
         if self.daily is None:
-            return own.max_cost
+            return local.max_cost
         left = max(0.0, self.daily - self._spent_today())
-        return left if own.max_cost is None else min(left, own.max_cost)
+        return left if local.max_cost is None else min(left, local.max_cost)
 
     def spend(self, job: Callable[[], T], cost: Callable[[T], float | None]) -> T:
         """Do a job, and charge it to the day."""

@@ -37,11 +37,11 @@ class WeeklyJobs:
         progress: Progress,
     ) -> None:
         self.cases, self.limits, self.progress = cases, limits, progress
-        self.settings, own = open_suite(cases, options).settings, load_settings(None, options)
-        limits.check_choice(self.settings, own)
-        limits.check_prices(models_in(self.settings), own)
+        self.settings, local = open_suite(cases, options).settings, load_settings(None, options)
+        limits.check_choice(self.settings, local)
+        limits.check_prices(models_in(self.settings), local)
         # A tab of logs has English headers even where the cases are Russian.
-        self.options = {**options, "max_cost": limits.max_cost(own), "lang": current_language()}
+        self.options = {**options, "max_cost": limits.max_cost(local), "lang": current_language()}
         self.notes = GoogleSheet(cases.book, notes_tab) if notes_tab else cases
         self.tab = self.notes.read().tab
         if self.tab == cases.read().tab:

@@ -1,1 +1,1 @@
-"""The local server behind the review page."""
+"""The local server behind `open` and `review`."""

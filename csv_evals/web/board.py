@@ -26,8 +26,6 @@ from csv_evals.suite.identity import match, same_input
 
 
 class LatestResult(NamedTuple):
-    """A row's newest result."""
-
     result: CaseResult
     prompt: Prompt
     is_current: bool  # the row is still what was run
@@ -36,7 +34,7 @@ class LatestResult(NamedTuple):
 class _Entry(NamedTuple):
     source: object  # all that the entry was made from
     serial: int
-    entry: Mapping[str, object]
+    data: Mapping[str, object]
 
 
 def latest_results(rows: Rows, runs: Sequence[Run]) -> dict[str, LatestResult]:
@@ -102,7 +100,7 @@ class Board:
     ) -> None:
         """`live` has what a run under way has finished."""
         serial, drawn = self.serial + 1, {}
-        for case_id, row in reversed(rows.by_id.items()):
+        for case_id, row in reversed(rows.by_id.items()):  # which runs from the last row
             is_live = case_id in live
             shown = LatestResult(live[case_id], today, True) if is_live else latest.get(case_id)
             is_current = shown and shown.is_current
@@ -123,7 +121,7 @@ class Board:
         return {
             "serial": self.serial,
             "order": list(self._drawn) if self._order_serial > serial else None,
-            "entries": [each.entry for each in self._drawn.values() if each.serial > serial],
+            "entries": [each.data for each in self._drawn.values() if each.serial > serial],
             "texts": list(islice(self.texts, texts, None)),
         }
 

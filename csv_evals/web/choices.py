@@ -8,7 +8,6 @@ import threading
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import cache
-from importlib import import_module
 from pathlib import Path
 
 from csv_evals.encoding import read_text
@@ -17,6 +16,7 @@ from csv_evals.errors import UserError
 from csv_evals.language import tr
 from csv_evals.llm.preflight import key_problem
 from csv_evals.llm.providers import Model, parse_model, variable
+from csv_evals.llm.sdk import import_sdk
 from csv_evals.records import Record
 from csv_evals.settings import APPLICATIONS, Settings, load_keys
 from csv_evals.sheets.files import write_atomically
@@ -143,9 +143,9 @@ def save_key(folder: Path, name: str, value: str, settings: Settings) -> None:
 def warm_up(settings: Settings) -> None:
     """An SDK takes a second to import, which is better spent while the prompt is being read."""
     for model in chosen_models(settings):
-        _import_in_background("anthropic" if model.provider == "anthropic" else "openai")
+        _import_in_background(model.provider)
 
 
 @cache
-def _import_in_background(name: str) -> None:
-    threading.Thread(target=import_module, args=(name,), daemon=True).start()
+def _import_in_background(provider: str) -> None:
+    threading.Thread(target=import_sdk, args=(provider,), daemon=True).start()

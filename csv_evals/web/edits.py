@@ -76,17 +76,17 @@ def cells_of(rows: Rows, row: str) -> Cells:
     return {name: text.replace("\r\n", "\n").replace("\r", "\n") for name, text in cells.items()}
 
 
-def cell_edits(rows: Rows, edit: Edit, insist: bool = False) -> Edits:
-    """Raises Conflict, unless told to `insist` on the page's text."""
+def cell_edits(rows: Rows, edit: Edit, overwrite: bool = False) -> Edits:
+    """Raises Conflict, unless the page's text is to `overwrite` the sheet's."""
     assert edit.row is not None
     editor, now = Editor(rows.table), cells_of(rows, edit.row)
     editor.columns |= columns_of(rows.table)
     number = row_numbers(rows).get(edit.row) if edit.row != NEW_CASE else None
     if edit.removes:
-        return {} if number is None else _emptied_row(rows.table, number, now, edit, insist)
+        return {} if number is None else _emptied_row(rows.table, number, now, edit, overwrite)
     if number is None:
         is_new = edit.row == NEW_CASE or (edit.row == EVERY_CASE and not any(edit.before.values()))
-        if not (is_new or insist):
+        if not (is_new or overwrite):
             raise Conflict({})
         editor.append(edit.after | ({"case_id": EVERY_CASE} if is_shared(edit.row) else {}))
         return editor.edits
@@ -102,14 +102,14 @@ def cell_edits(rows: Rows, edit: Edit, insist: bool = False) -> Edits:
             else:
                 theirs[name] = current
         editor.set(number, name, text)
-    if theirs and not insist:
+    if theirs and not overwrite:
         raise Conflict(theirs)
     return editor.edits
 
 
-def _emptied_row(table: Table, number: int, now: Cells, edit: Edit, insist: bool) -> Edits:
+def _emptied_row(table: Table, number: int, now: Cells, edit: Edit, overwrite: bool) -> Edits:
     theirs = {n: text for n, text in now.items() if text.strip() != edit.before.get(n, "").strip()}
-    if theirs and not insist:
+    if theirs and not overwrite:
         raise Conflict(theirs)
     return {number: {column: "" for column, text in enumerate(table.grid[number]) if text}}
 

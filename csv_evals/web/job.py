@@ -4,14 +4,13 @@ import threading
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 
-from csv_evals.errors import UserError
+from csv_evals.errors import UserError, explain_os_error
 from csv_evals.language import Language, tr
 from csv_evals.records import CaseResult
 from csv_evals.reports import Report
 from csv_evals.run.answer import Progress
 from csv_evals.run.plan import make_plan
 from csv_evals.run.run import run_plan
-from csv_evals.web.server import explain_os_error
 from csv_evals.web.wording import page_wording
 
 BURST_SECONDS = 0.08
@@ -53,26 +52,26 @@ class Job(Progress):
     def stop(self) -> None:
         """Answers under way are paid for, so they are waited for until this is asked again."""
         self._stops += 1
-        self._pass_on_stop()
-        self._announce()
+        self._forward_stop()
+        self._notify()
 
     def join(self) -> None:
         self._thread.join()
 
     def start(self, stop: Callable[[bool], object]) -> None:
         self._stop = stop
-        self._pass_on_stop()
+        self._forward_stop()
 
     def finish(self, result: CaseResult) -> None:
         self.results[result.case.id] = result
 
     def advance(self, done: int, total: int) -> None:
         self._done, self._total, self._news = done, total, ""
-        self._announce()
+        self._notify()
 
     def tell(self, news: str) -> None:
         self._news = news
-        self._announce()
+        self._notify()
 
     def _run(self, place: str, flags: Mapping[str, object]) -> None:
         try:
@@ -86,14 +85,14 @@ class Job(Progress):
             raise
         finally:
             self.running = False
-            self._announce()
+            self._notify()
 
-    def _pass_on_stop(self) -> None:
+    def _forward_stop(self) -> None:
         if self._stop and self._stops:
             with suppress(RuntimeError):  # the run has just ended, and its loop is closed
                 self._stop(self._stops > 1)
 
-    def _announce(self) -> None:
+    def _notify(self) -> None:
         with self._changed:
             self._step += 1
             self._changed.notify_all()

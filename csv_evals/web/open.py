@@ -47,7 +47,7 @@ class OpenPage:
         self.folder = source.parent if source else Path()
         # By the file's name and the tab's title, so that no tab has two.
         self.workspaces = {self._given.address: self._given} if self._given else {}
-        self._default_tabs = dict(self.workspaces.keys())
+        self._default_tabs = dict([self._given.address] if self._given else [])  # by file name
         self._lock = threading.Lock()
 
     def routes(self) -> dict[str, Route]:

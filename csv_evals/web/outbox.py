@@ -13,7 +13,7 @@ import msgspec
 from filelock import FileLock
 from msgspec.structs import replace
 
-from csv_evals.errors import UserError
+from csv_evals.errors import UserError, explain_os_error
 from csv_evals.improve.sheet_edits import Cells
 from csv_evals.language import tr
 from csv_evals.records import Record
@@ -29,7 +29,6 @@ from csv_evals.web.edits import (
     undone_cells,
     write_edit,
 )
-from csv_evals.web.server import explain_os_error
 
 PROMPTS_KEPT = 30
 
@@ -47,7 +46,7 @@ class EarlierPrompt(Record, frozen=True):
     time: datetime
 
 
-class Unwritten(msgspec.Struct):
+class OutboxState(msgspec.Struct):
     waiting: list[PendingEdit] = []
     prompts: list[EarlierPrompt] = []  # the newest first
 
@@ -64,34 +63,35 @@ class Outbox:
         self._written: list[Edit] = []  # to cases, since the start
         self._written_prompt = ""
 
-    def read(self) -> Unwritten:
+    def read(self) -> OutboxState:
         try:
-            return msgspec.json.decode(self.path.read_bytes(), type=Unwritten)
+            return msgspec.json.decode(self.path.read_bytes(), type=OutboxState)
         except FileNotFoundError:
-            return Unwritten()
+            return OutboxState()
         except msgspec.DecodeError:
             fix = tr("Copy any text that you need from it, and delete it.")
             raise UserError(tr("is damaged."), fix, str(self.path)) from None
 
     def add(self, edit: Edit, keep_replaced: bool = False) -> None:
         """A prompt is kept when the page starts to change it, not after every few letters."""
-        with self._changing() as kept:
+        with self._changing() as state:
             if edit.row is None:
                 before = edit.before.get(PROMPT, "").strip()
                 if keep_replaced or before != self._last_prompt:
-                    kept.keep_prompt(before)
+                    state.keep_prompt(before)
                 self._last_prompt = edit.after[PROMPT].strip()
-            for index, old in enumerate(kept.waiting):
+            for index, old in enumerate(state.waiting):
                 if old.edit.row == edit.row != NEW_CASE and old.edit.after == edit.before:
-                    kept.waiting[index] = replace(old, edit=replace(edit, before=old.edit.before))
+                    state.waiting[index] = replace(old, edit=replace(edit, before=old.edit.before))
                     return
-            kept.waiting.append(PendingEdit(secrets.token_hex(6), edit))
+            state.waiting.append(PendingEdit(secrets.token_hex(6), edit))
 
     def write(self, suite: Suite) -> None:
         """Write all that can be written, in the order in which it was typed."""
         if self.read().waiting:
-            with self._changing() as kept:
-                kept.waiting = list(filter(None, (self._try(suite, each) for each in kept.waiting)))
+            with self._changing() as state:
+                left = (self._try(suite, each) for each in state.waiting)
+                state.waiting = list(filter(None, left))
 
     def notice_overwrites(self, rows: Rows, prompt: str) -> None:
         """Some editors hold no lock, and save an older copy over what the page has written."""
@@ -100,10 +100,10 @@ class Outbox:
         lost_prompt = self._written_prompt if self._written_prompt != prompt else ""
         if not (undone or lost_prompt):
             return
-        with self._changing() as kept:
-            kept.keep_prompt(lost_prompt)
+        with self._changing() as state:
+            state.keep_prompt(lost_prompt)
             for edit, theirs in undone:
-                kept.waiting.append(
+                state.waiting.append(
                     PendingEdit(secrets.token_hex(6), edit, "", theirs, undone=True)
                 )
         self._written = [edit for edit, theirs in found if theirs is None]
@@ -111,17 +111,17 @@ class Outbox:
 
     def settle(self, waiting_id: str, keep_mine: bool) -> None:
         """Choose a side of a conflict, or give up an edit. A prompt that loses is still kept."""
-        with self._changing() as kept:
-            for index, each in enumerate(kept.waiting):
+        with self._changing() as state:
+            for index, each in enumerate(state.waiting):
                 if each.id != waiting_id:
                     continue
                 loser = (each.theirs or {}) if keep_mine else each.edit.after
                 if each.edit.row is None:
-                    kept.keep_prompt(loser.get(PROMPT, ""))
+                    state.keep_prompt(loser.get(PROMPT, ""))
                 if keep_mine:
-                    kept.waiting[index] = PendingEdit(each.id, _overwriting_edit(each))
+                    state.waiting[index] = PendingEdit(each.id, _overwriting_edit(each))
                 else:
-                    del kept.waiting[index]
+                    del state.waiting[index]
                 return
 
     def _try(self, suite: Suite, waiting: PendingEdit) -> PendingEdit | None:
@@ -159,14 +159,14 @@ class Outbox:
             self._written.append(edit)
 
     @contextmanager
-    def _changing(self) -> Iterator[Unwritten]:
+    def _changing(self) -> Iterator[OutboxState]:
         self.path.parent.mkdir(parents=True, exist_ok=True)
         # A launcher that is double-clicked twice starts two servers.
         with FileLock(self.path.with_suffix(".lock")):
-            kept = self.read()
-            before = msgspec.json.encode(kept)
-            yield kept
-            if (after := msgspec.json.encode(kept)) != before:
+            state = self.read()
+            before = msgspec.json.encode(state)
+            yield state
+            if (after := msgspec.json.encode(state)) != before:
                 write_atomically(self.path, after)
 
 

@@ -93,5 +93,5 @@ def _draft_rows(suite: Suite, rows: Rows, edit: Edit, about: Row | None) -> tupl
     number = len(excerpt.grid) - len(own)
     excerpt_rows = Rows(excerpt, suite.context)
     name = next((key for key, n in row_numbers(excerpt_rows).items() if n == number), edit.row)
-    edits = cell_edits(excerpt_rows, replace(edit, row=name), insist=True)
+    edits = cell_edits(excerpt_rows, replace(edit, row=name), overwrite=True)
     return Rows(with_edits(excerpt, edits), suite.context), number

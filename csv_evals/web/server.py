@@ -17,7 +17,7 @@ from starlette.requests import Request
 from starlette.responses import HTMLResponse, PlainTextResponse, Response
 from starlette.types import Receive, Scope, Send
 
-from csv_evals.errors import UserError
+from csv_evals.errors import UserError, explain_os_error
 from csv_evals.language import tr
 
 LOOPBACK = "127.0.0.1"
@@ -116,11 +116,6 @@ def _respond(route: Route, call: Call) -> Response:
         return _json({"error": str(explain_os_error(error))}, 400)
     except (UserError, msgspec.DecodeError, UnicodeDecodeError) as error:
         return _json({"error": str(error)}, 400)
-
-
-def explain_os_error(error: OSError) -> UserError:
-    fix = tr("Check the name, the permissions and the free space.")
-    return UserError(f"{error.strerror or error}.", fix, str(error.filename or ""))
 
 
 def _json(content: object, status: int = 200) -> Response:

@@ -22,9 +22,7 @@ from csv_evals.web.background import repeating
 from csv_evals.web.queue import make_queue
 from csv_evals.web.view import View, open_view
 
-VerdictAndNote = tuple[
-    str | None, str | None
-]  # a verdict and a note; None for one that was not touched
+VerdictAndNote = tuple[str | None, str | None]  # None for one that was not touched
 PAUSE_SECONDS = 1.0  # verdicts given close together go in one write
 
 
@@ -37,17 +35,13 @@ class ReviewSession:
         add_to: Sheet | None,
     ) -> None:
         self.blind, self.add_to = blind, add_to
-        self.queue: dict[
-            str, ReviewedAnswer
-        ] = {}  # replaced, never changed, when the sheet changes
+        self.queue: dict[str, ReviewedAnswer] = {}  # replaced as a whole, never changed
         self.added: set[str] = set()
         self.problem = ""  # why the sheet could not be written
         self._load, self._order = load, order
         self._known: dict[str, ReviewedAnswer] = {}  # every item that a page may still be showing
-        self._unwritten: dict[
-            str, VerdictAndNote
-        ] = {}  # by key, what the page has said since the last write
-        self._given = self._written = 0  # changes made, and how many of them the sheet has
+        self._unwritten: dict[str, VerdictAndNote] = {}  # given since the last write, by key
+        self._changes = self._changes_written = 0
         self._review_lock = threading.Lock()
         self._sheet_lock = threading.Lock()  # held while the sheet is being read or written
         self.notices = self._reload()
@@ -58,7 +52,7 @@ class ReviewSession:
 
     @property
     def sheet_is_behind(self) -> bool:
-        return self._written != self._given
+        return self._changes_written != self._changes
 
     def reviews(self) -> dict[str, Review]:
         """The last word on each item that has one, by its key."""
@@ -90,7 +84,7 @@ class ReviewSession:
                 before[0] if verdict is None else verdict.strip(),
                 before[1] if note is None else note.strip(),
             )
-            self._given += 1
+            self._changes += 1
 
     def _save(self, key: str, verdict: str | None, note: str | None, draft: str | None) -> None:
         item, name = self._known[key], self.suite.name
@@ -119,7 +113,7 @@ class ReviewSession:
         if not self._sheet_lock.acquire(blocking=False):
             return
         try:
-            with suppress(UserError):  # half saved, or locked: the next look tries again
+            with suppress(UserError):  # half saved, or locked: the next poll tries again
                 if self._state() != self._loaded_state:
                     self._reload()
         finally:
@@ -130,7 +124,7 @@ class ReviewSession:
         with open_store(self.suite.store_path) as store:
             last = next(past_runs(store, self.suite.name), None)
         files = file_versions([self.suite.source, self.suite.results.path])
-        # Google tells of no change, and each look uses up some of its quota.
+        # Google announces no change, so it is polled, as seldom as its quota needs.
         pause = self.suite.results.live_seconds
         return last and last.run.id, files, pause and time.monotonic() // pause
 
@@ -153,7 +147,7 @@ class ReviewSession:
             notice = tr("Verdicts were cleared in {sheet}: {ids}.", sheet=self.sheet_name, ids=ids)
             self.notices.append(notice)
         if gone or (not self.sheet_is_behind and self._cells_differ()):
-            self._given += 1
+            self._changes += 1
         return notices
 
     def _repeat_unwritten(self) -> bool:
@@ -164,14 +158,14 @@ class ReviewSession:
         if self.suite.results.path is not None:
             return False
         with self._review_lock:
-            now, given = self.reviews(), self._given
+            now, given = self.reviews(), self._changes
             for key, (verdict, note) in self._unwritten.items():
                 review = now.get(key, Review("", ""))
                 is_same = verdict in (None, review.verdict) and note in (None, review.note)
                 if key in self.queue and not is_same:
                     self._save(key, verdict, note, None)
-                    self._given += 1
-            return self._given != given
+                    self._changes += 1
+            return self._changes != given
 
     def _cells_differ(self) -> bool:
         """As after a review that ended early, or when an editor has saved an older copy."""
@@ -189,7 +183,7 @@ class ReviewSession:
 
     def write_sheet(self) -> None:
         with self._sheet_lock:
-            given, said, suite = self._given, dict(self._unwritten), self.suite
+            given, said, suite = self._changes, dict(self._unwritten), self.suite
             try:
                 if suite.results.path:  # asking Google would use up its quota
                     suite.check_writable()
@@ -197,7 +191,7 @@ class ReviewSession:
                 with open_store(suite.store_path) as store:
                     notices = write_results(suite, store)
                     if self._repeat_unwritten():
-                        given = self._given
+                        given = self._changes
                         write_results(suite, store)
                 if is_current:  # our own write is no reason to reload
                     self._loaded_state = self._state()
@@ -207,7 +201,7 @@ class ReviewSession:
                     "{sheet} could not be written: {why}.", sheet=self.sheet_name, why=why
                 )
             else:
-                self._written, self.problem = given, ""
+                self._changes_written, self.problem = given, ""
                 with self._review_lock:
                     left = self._unwritten.items()
                     self._unwritten = {key: each for key, each in left if said.get(key) != each}

@@ -11,6 +11,7 @@ from csv_evals.language import tr
 from csv_evals.records import Prompt, Record, fingerprint
 from csv_evals.reports import Report, figures
 from csv_evals.reports.html import overview, render_html
+from csv_evals.reports.html.overview import Data
 from csv_evals.reports.html.page import render_page
 from csv_evals.results.rows import Rows
 from csv_evals.run.check import check
@@ -37,7 +38,6 @@ from csv_evals.web.preview import preview_draft
 from csv_evals.web.review import Change, KnownVersions, review_state
 from csv_evals.web.workspace import Workspace
 
-Data = dict[str, object]
 LONGEST_WAIT = 1.0  # seconds, for news of a run
 PROMPTS_LISTED = 20
 PROBLEMS_SHOWN = 10
@@ -92,7 +92,8 @@ def report(workspace: Workspace) -> str:
     workspace.refresh()
     if not workspace.report:
         raise UserError(tr("There is no run to report yet."))
-    return render_html(workspace.report, trend(workspace.files.suite.name))
+    suite = workspace.files.suite
+    return render_html(workspace.report, trend(suite.name, suite.store_path))
 
 
 def state(workspace: Workspace, seen: KnownState) -> Data:
@@ -117,7 +118,7 @@ def state(workspace: Workspace, seen: KnownState) -> Data:
 
 
 def _setup(workspace: Workspace) -> Data:
-    suite, rows, prompt, kept = workspace.files
+    suite, rows, prompt, outbox = workspace.files
     choice, path = choices.choice_in(suite.settings), prompt_file(suite)
     known = [name for past in workspace.past for name in (past.run.model, past.run.judge)]
     models = [name for name in dict.fromkeys(known) if choices.provider_model(name, suite.settings)]
@@ -138,7 +139,7 @@ def _setup(workspace: Workspace) -> Data:
             "judge": _distinct(CHAT, local.judge, choice.judge, *models, *choices.SUGGESTED),
         },
         "keys": choices.keys_of(suite.settings),
-        "waiting": [_waiting(each) for each in kept.waiting],
+        "waiting": [_waiting(each) for each in outbox.waiting],
         "run_waits": workspace.run_waits,
         "unsent_columns": unsent,
         "needs_column": bool(unsent) and _needs_input(rows, choice),
@@ -186,7 +187,7 @@ def _earlier_prompts(workspace: Workspace) -> Iterator[Data]:
         if not each.run.stopped
     ]
     ran = {text for _, text, _ in found}
-    kept = workspace.files.kept.prompts
+    kept = workspace.files.outbox.prompts
     found += [(each.time.timestamp(), each.text, {}) for each in kept if each.text not in ran]
     listed = {"", today}
     for time, text, facts in sorted(found, key=lambda each: -each[0]):

@@ -28,7 +28,7 @@ from csv_evals.web.board import Board, LatestResult, latest_results, verdict_ite
 from csv_evals.web.choices import Choice, choice_in, flags_for, provider_model, save_choice, warm_up
 from csv_evals.web.edits import PROMPT, Edit, cell_edits, check_edit, with_edits
 from csv_evals.web.job import Job
-from csv_evals.web.outbox import Outbox, Unwritten
+from csv_evals.web.outbox import Outbox, OutboxState
 from csv_evals.web.session import ReviewSession
 from csv_evals.web.view import View, verdict_holder
 from csv_evals.web.wording import page_wording
@@ -36,7 +36,7 @@ from csv_evals.web.wording import page_wording
 RUNS_LISTED = 200  # for their prompts and models
 RUNS_SHOWN = 4  # how far back a result is sought for a row that later runs left out
 RETRY_SECONDS = 1.0
-LOOK_SECONDS = 1.0  # between looks at the files during a run
+POLL_SECONDS = 1.0  # between reads of the files during a run
 
 
 class Files(NamedTuple):
@@ -45,7 +45,7 @@ class Files(NamedTuple):
     suite: Suite
     rows: Rows
     prompt: Prompt
-    kept: Unwritten
+    outbox: OutboxState
 
 
 class Workspace:
@@ -65,7 +65,7 @@ class Workspace:
         self._stored: dict[str, Run] = {}
         self._seen_files: object = None
         self._seen_store: object = None
-        self._next_look = 0.0
+        self._next_poll = 0.0
         self._exit = ExitStack()
         self.flags: dict[str, object] = {"tab": tab}
         suite = open_suite(place, self.flags)
@@ -78,7 +78,7 @@ class Workspace:
             name = fingerprint(store.key(suite.name))
         self.outbox = Outbox(suite.store_path.with_name("open") / f"{name}.json")
         self._choice = _as_last_run(choice_in(self.local), last.run, suite) if last else None
-        self.files = Files(suite, suite.rows(), suite.prompts[-1], Unwritten())
+        self.files = Files(suite, suite.rows(), suite.prompts[-1], OutboxState())
         self.language = current_language()
         self.refresh()
         # Edits reach the sheet when Excel lets go of it, even if the page is closed by then.
@@ -102,14 +102,14 @@ class Workspace:
         with self.lock:
             check_edit(self.files.suite, self.files.rows, edit)
             self.outbox.add(edit, keep_replaced)
-            self._next_look = 0.0
+            self._next_poll = 0.0
             if self.files.suite.source:  # Google allows too few writes for one at each pause
                 self._write_waiting()
 
     def settle(self, waiting_id: str, keep_mine: bool) -> None:
         with self.lock:
             self.outbox.settle(waiting_id, keep_mine)
-            self._next_look = 0.0
+            self._next_poll = 0.0
             self._write_waiting()
 
     def choose(self, choice: Choice) -> None:
@@ -118,7 +118,7 @@ class Workspace:
             if source := self.files.suite.source:
                 with suppress(OSError):  # in a read-only folder, it lasts until the page ends
                     save_choice(source, choice, self.local)
-            self._choice, self._seen_files, self._next_look = choice, None, 0.0
+            self._choice, self._seen_files, self._next_poll = choice, None, 0.0
 
     def run(self) -> None:
         with self.lock:
@@ -126,10 +126,10 @@ class Workspace:
                 return
             self.run_waits = False
             self._write_waiting()
-            self._look()
+            self._poll()
             if self.problem:
                 raise UserError(self.problem)
-            self.run_waits = bool(self.files.kept.waiting)
+            self.run_waits = bool(self.files.outbox.waiting)
             if not self.run_waits:
                 self.job = Job(self.place, self.flags, self.language)
 
@@ -140,16 +140,16 @@ class Workspace:
                 self.job.stop()
 
     def refresh(self) -> None:
-        """Cheap if nothing has changed. A run under way is not slowed by a look for each row."""
+        """Cheap if nothing has changed. A run under way is not slowed by a poll for each row."""
         with self.lock:
             job = self.job if self.job and self.job.running else None
-            if not job or time.monotonic() > self._next_look:
-                self._look()
+            if not job or time.monotonic() > self._next_poll:
+                self._poll()
             live = dict(job.results) if job else {}
             self.board.update(self.files.rows, self.latest, live, self.files.prompt)
 
-    def _look(self) -> None:
-        """A file that is half saved is read at the next look."""
+    def _poll(self) -> None:
+        """A file that is half saved is read at the next poll."""
         try:
             self._follow_files()
             if self.session:
@@ -162,7 +162,7 @@ class Workspace:
             self.problem = str(error)
         else:
             self.problem = ""
-        self._next_look = time.monotonic() + LOOK_SECONDS
+        self._next_poll = time.monotonic() + POLL_SECONDS
 
     def _follow_files(self) -> None:
         if (seen := self._file_versions()) == self._seen_files:
@@ -174,18 +174,18 @@ class Workspace:
         )
         prompt = suite.prompts[-1]
         self.outbox.notice_overwrites(rows, prompt.text)
-        kept = self.outbox.read()
-        for waiting in kept.waiting:
+        outbox = self.outbox.read()
+        for waiting in outbox.waiting:
             if waiting.edit.row is None:
                 prompt = replace(prompt, text=waiting.edit.after[PROMPT].strip())
             else:
-                edits = cell_edits(rows, waiting.edit, insist=True)
+                edits = cell_edits(rows, waiting.edit, overwrite=True)
                 rows = Rows(with_edits(rows.table, edits), suite.context)
         if same_context and rows.table.grid == old.rows.table.grid:
             rows = old.rows
-        self.files, self.language = Files(suite, rows, prompt, kept), current_language()
+        self.files, self.language = Files(suite, rows, prompt, outbox), current_language()
         is_same = (rows, prompt, suite.settings) == (old.rows, old.prompt, old.suite.settings)
-        if suite.source or not is_same:  # a look at Google need not have found anything
+        if suite.source or not is_same:  # polling Google need not have found a change
             self.version += 1
         self._seen_files = seen
         warm_up(suite.settings)
@@ -203,7 +203,7 @@ class Workspace:
     def _file_versions(self) -> object:
         suite = self.files.suite
         paths = [suite.sheet.path, suite.source, *files_beside(suite.source, suite.settings)]
-        # Google tells of no change, and each look uses up some of its quota.
+        # Google announces no change, so it is polled, as seldom as its quota needs.
         pause = suite.sheet.live_seconds
         return file_versions([*paths, self.outbox.path]), pause and time.monotonic() // pause
 

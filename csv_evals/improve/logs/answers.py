@@ -7,9 +7,9 @@ from csv_evals.improve.logs.shapes import (
     WRAPPER,
     Messages,
     are_blocks,
-    check_whole,
     has_messages,
-    only_text,
+    refuse_cut_json,
+    single_text_field,
 )
 from csv_evals.improve.logs.tally import NotUnderstood, Reason
 from csv_evals.improve.logs.values import PYTHON_LITERAL, Entry, as_text, unpacked
@@ -40,7 +40,7 @@ def read_reply(logged: Any, wrapped: bool, may_be_data: bool = True) -> Messages
     """
     value = unpacked(logged)
     if isinstance(value, str):
-        return [] if wrapped and value == "null" else [[Part("assistant", check_whole(value))]]
+        return [] if wrapped and value == "null" else [[Part("assistant", refuse_cut_json(value))]]
     if value is None or (value in ([], {}) and (wrapped or value is logged)):
         return []
     messages = None
@@ -114,7 +114,7 @@ def _from_object(fields: Entry, wrapped: bool, was_text: bool) -> Messages | Non
                 return read_reply(inner, wrapped=key == "body")
             if isinstance(inner, list | dict | None):
                 return read_reply(inner, wrapped or key in LIST_KEYS)
-    if wrapped and (name := only_text(fields, list(fields), ANSWER_WORDS)):
+    if wrapped and (name := single_text_field(fields, list(fields), ANSWER_WORDS)):
         return read_reply(fields[name], wrapped=False)
     if wrapped and len(fields) == 1 and has_messages(first_of(*fields.values(), "messages")):
         return read_reply(next(iter(fields.values())), wrapped)  # under a LangGraph node's name

@@ -12,9 +12,9 @@ from csv_evals.improve.logs.shapes import (
     are_blocks,
     as_content,
     as_messages,
-    check_whole,
     has_messages,
-    only_text,
+    refuse_cut_json,
+    single_text_field,
 )
 from csv_evals.improve.logs.tally import NotUnderstood, Reason
 from csv_evals.improve.logs.values import Entry, as_text, unpacked
@@ -65,7 +65,7 @@ class Request(msgspec.Struct, gc=False):
             turns = [{"content": each} if isinstance(each, str) else each for each in earlier]
             self.messages += parse_messages(turns, "assistant" if has_messages(turns) else "user")
         elif isinstance(earlier, str):
-            check_whole(earlier)
+            refuse_cut_json(earlier)
             try:
                 self.messages += parse_lines(earlier)
             except UserError:  # with no speakers named, it is all one turn
@@ -80,7 +80,7 @@ class Request(msgspec.Struct, gc=False):
         elif isinstance(value, dict):
             self._add_object(value, logged)
         else:
-            self.messages.append([Part("user", check_whole(as_text(value)))])
+            self.messages.append([Part("user", refuse_cut_json(as_text(value)))])
 
     def _add_list(self, items: list[Any], logged: Any) -> None:
         if not items or has_messages(items):
@@ -106,7 +106,7 @@ class Request(msgspec.Struct, gc=False):
         known = MESSAGE_KEYS + QUESTION_KEYS + VAGUE_KEYS
         key = next((key for key in known if key in filled), None)
         if key is None and is_wrapper:
-            key = only_text(fields, filled, QUESTION_WORDS)
+            key = single_text_field(fields, filled, QUESTION_WORDS)
         if key is None or (self.named and key not in MESSAGE_KEYS and "model" not in fields):
             self._add_data(logged)
             return

@@ -72,14 +72,14 @@ def _is_exchange(item: Any) -> bool:
     return {"user", "assistant"} <= {SIDES[key] for key, _ in _sides(item)}
 
 
-def only_text(fields: Entry, names: list[str], words: re.Pattern[str]) -> str | None:
-    """Of a function's arguments or results: the only one, or the only one with such a name."""
+def single_text_field(fields: Entry, names: list[str], words: re.Pattern[str]) -> str | None:
+    """The name of a function's only argument or result, or of the only one matching `words`."""
     fitting = names if len(names) == 1 else list(filter(words.fullmatch, names))
     return fitting[0] if len(fitting) == 1 and isinstance(fields[fitting[0]], str) else None
 
 
-def check_whole(text: str) -> str:
-    """A text that is not JSON but starts or goes on as messages do is what is left of them."""
+def refuse_cut_json(text: str) -> str:
+    """Return the text, unless it looks like the JSON of messages that a logger cut short."""
     if text[:1] in '[{"' and (START_OF_MESSAGES.match(text) or WRAPPER.search(text)):
         raise NotUnderstood(Reason.CUT_JSON)
     return text

@@ -3,7 +3,7 @@
 import { request } from "./connection.js";
 
 const IDLE_MS = 1000;
-const CASES_PER_MS = 8; // sets the pause between looks during a run
+const CASES_PER_MS = 8; // sets the pause between polls during a run
 
 export class Sheet {
   cards = new Map(); // by case id; each has the `key` of its verdict, if it can take one
@@ -18,7 +18,7 @@ export class Sheet {
   #acts = 0;
   #actsUnderWay = 0;
 
-  /** `onChange({ cards, reordered, setup })` is told what is new. */
+  /** `onChange({ cards, reordered })` is told what is new. */
   constructor(state, onChange) {
     this.onChange = onChange;
     this.#receive(state, true);
@@ -43,7 +43,7 @@ export class Sheet {
     }
   }
 
-  /** Several acts with one look at the end, so that no look holds up the next act. */
+  /** Several acts with one sync at the end, so that no sync holds up the next act. */
   async batch(acts) {
     this.#inBatch = true;
     try {
@@ -61,7 +61,7 @@ export class Sheet {
     return this.#asking;
   }
 
-  /** During a run the server holds each reply until there is news. A large sheet's costs it more. */
+  /** During a run the server holds each reply until there is news. A large sheet is polled less often. */
   get #pause() {
     return this.isRunning && !this.outage ? this.order.length / CASES_PER_MS : IDLE_MS;
   }
@@ -106,7 +106,7 @@ export class Sheet {
     if (setup && isSettled) this.setup = setup;
     const seen = { serial: cases.serial, texts: this.texts.length };
     this.#seen = { epoch, setup: this.setup.version, ...seen };
-    return { cards, reordered: Boolean(cases.order), setup: Boolean(setup && isSettled) };
+    return { cards, reordered: Boolean(cases.order) };
   }
 
   /** In the sheet's order. */

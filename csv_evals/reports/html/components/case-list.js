@@ -13,6 +13,7 @@ const PAGE = 50;
  */
 export function caseList(name, cards, { opened = 0, first = PAGE, controls, ...options }) {
   const drawn = new Map();
+  let places; // each card's index, by its id
   const open = new Set(chosenList(name) ?? cards.slice(0, opened).map((card) => card.id));
   const list = el(`div#${name}.cases`);
   if (!cards.length) list.append(el("p.quiet", t("no_match")));
@@ -55,8 +56,8 @@ export function caseList(name, cards, { opened = 0, first = PAGE, controls, ...o
   }
 
   list.replaceCard = (card) => {
-    const index = cards.findIndex((each) => each.id === card.id);
-    if (index >= 0) cards[index] = card;
+    places ??= new Map(cards.map((each, index) => [each.id, index]));
+    if (places.has(card.id)) cards[places.get(card.id)] = card;
     const old = drawn.get(card.id);
     if (!old) return;
     const focused = old.contains(document.activeElement) && document.activeElement;
