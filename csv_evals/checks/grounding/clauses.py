@@ -1,6 +1,8 @@
 """What the words of a sentence say of each of its numbers."""
 
 from collections.abc import Iterable
+from functools import lru_cache
+from operator import attrgetter
 from typing import Any
 
 from csv_evals.checks.grounding.figures import Figure
@@ -14,7 +16,10 @@ from csv_evals.checks.grounding.lexicon import (
 )
 from csv_evals.checks.patterns import lazy
 
+AXES = {axis: attrgetter(axis) for axis in ("owners", "moments")}
+CUES = attrgetter("meaning.cues")
 HEDGES = ("almost", "about", "over", "under")
+STAGES = ("previous", "forecast", "latest")
 LINKS = ("from", "to", "between", "at", "versus", "of", "by")
 PLURAL = lazy(
     r"(?!(?:this|towards|unless|across|holds|looks|remains|marks|acts|opens|seems|fails|signals"
@@ -106,6 +111,8 @@ def describe(clauses: list[Clause]) -> None:
     """Fill in how each figure of a sentence is put, and what it measures."""
     previous: Figure | None = None
     move: Figure | None = None
+    opening = clauses[0].before[:2] if clauses else []
+    is_of_yesterday = any(term.word in ("yesterday", "вчера", "накануне") for term in opening)
     for clause in clauses:
         figure = clause.figure
         clause.is_first = previous is None
@@ -120,22 +127,27 @@ def describe(clauses: list[Clause]) -> None:
         move = figure if figure.is_move else move
         _read_field(clause, previous)
         _read_period(clause, previous)
-        if any(term.word in ("yesterday", "вчера", "накануне") for term in clauses[0].before[:2]):
+        if is_of_yesterday:
             is_now = figure.is_move or figure.field == "last"
             figure.stage = figure.stage or ("" if is_now else "previous")
         previous = figure
+
+
+@lru_cache(maxsize=4096)
+def _first_of(wanted: tuple[str, ...], cues: frozenset[str]) -> str:
+    return next((cue for cue in wanted if cue in cues), "")
 
 
 def _read_link(clause: Clause) -> None:
     figure = clause.figure
     for term in reversed(clause.before[-5:]):
         cues = term.meaning.cues
-        hedge = next((cue for cue in HEDGES if cue in cues), "")
+        hedge = _first_of(HEDGES, cues)
         if figure.link:
             figure.hedge = figure.hedge or (hedge if hedge == "almost" else "")
             break
         figure.hedge = figure.hedge or hedge
-        figure.link = next((cue for cue in LINKS if cue in cues), "")
+        figure.link = _first_of(LINKS, cues)
         is_mark = term.field in ("price", "level") and not term.word.isascii()  # "выше отметки"
         if not (figure.link or hedge or "filler" in cues or is_mark):
             break
@@ -146,7 +158,7 @@ def _read_link(clause: Clause) -> None:
 def _read_move(clause: Clause) -> None:
     figure = clause.figure
     way, skipped = 0, 0
-    for term in reversed(clause.before[-8:]):
+    for term in reversed(clause.before[-8:]) if "move" in figure.sentence.cues else ():
         if way := term.meaning.way:
             break
         linked = not term.meaning.cues.isdisjoint(("to", "from", "at", "over", "under"))
@@ -160,12 +172,10 @@ def _read_move(clause: Clause) -> None:
     if figure.link in ("to", "from", "at", "between", "versus"):
         figure.heading_for = way if figure.link in ("to", "from") else 0
         way = 0
-    elif not (figure.is_percent or figure.link) and any(
-        field_kind(t.field) == "level" for t in clause.before[-4:]
-    ):
-        way = 0  # "the rally's target: 300"
-    elif figure.is_bound and not (figure.is_percent or figure.link):
-        way = 0  # "fell below 300"
+    elif way and not (figure.is_percent or figure.link):
+        # "The rally's target: 300", "fell below 300".
+        is_level = any(field_kind(term.field) == "level" for term in clause.before[-4:])
+        way = 0 if is_level or figure.is_bound else way
     following = [term for term in clause.after[:3] if "filler" not in term.meaning.cues]
     for term in following[:2]:
         cues = term.meaning.cues
@@ -193,7 +203,7 @@ def _continue_move(clause: Clause, previous: Figure | None, move: Figure | None)
     figure = clause.figure
     if figure.is_move or figure.side:
         return
-    is_gapped = not any(map(is_unknown, clause.before + clause.own_after[:1]))
+    is_gapped = bool(move) and not any(map(is_unknown, clause.before + clause.own_after[:1]))
     if move and move is previous and is_gapped and figure.link in ("to", "from"):
         figure.heading_for = figure.heading_for or (0 if move.number.sign else move.way)
     elif figure.link not in ("", "by") or any(
@@ -321,8 +331,10 @@ def _field_before(clause: Clause) -> str:
     words = [term.word for term in clause.before[-2:] if term.word not in (":", "=")]
     if words and words[-1] in ("last", "текущая") and not (figure.unit or figure.noun):
         return "last"
-    skipped, moved = 0, False
-    for term, following in zip(clause.before[::-1], [None, *clause.before[::-1]], strict=False):
+    if not figure.sentence.fields:
+        return ""
+    skipped, moved, backwards = 0, False, clause.before[::-1]
+    for term, following in zip(backwards, [None, *backwards], strict=False):
         if (
             field_kind(term.field) == "amount"
             and following
@@ -358,16 +370,11 @@ def _read_period(clause: Clause, previous: Figure | None) -> None:
     after = clause.own_after if clause.is_closed else []
     if clause.compared and _is_stretch(clause.compared[0], clause):
         after = clause.after
-    terms = _since_break(clause.before) + after
-    periods = {term.meaning.period for term in terms} - {""}
+    before = _since_break(clause.before)
+    periods = {term.meaning.period for term in before + after} - {""}
     figure.period = periods.pop() if len(periods) == 1 else ""
-    near = _since_break(clause.before)[-5:]
-    near = near[max((at for at, t in enumerate(near) if t.word == "on"), default=0) :] + after[:3]
-    cues = cues_of(near)
-    figure.stage = next((cue for cue in ("previous", "forecast", "latest") if cue in cues), "")
-    is_beaten = not figure.hedge and not cues_of(clause.before[-4:]).isdisjoint(("over", "under"))
-    if (figure.is_move and figure.stage == "previous" and not figure.period) or is_beaten:
-        figure.stage = ""
+    if not figure.cues.isdisjoint(STAGES):
+        figure.stage = _stage(clause, before[-5:], after[:3])
     if previous and not (figure.stage or previous.link in ("from", "versus")):
         is_listed = any(term.word in ("and", "и") for term in clause.before[:4])
         is_listed &= not figure.is_move and not any(map(is_unknown, clause.before))
@@ -388,15 +395,28 @@ def _read_period(clause: Clause, previous: Figure | None) -> None:
         )
 
 
+def _stage(clause: Clause, before: list[Term], after: list[Term]) -> str:
+    figure = clause.figure
+    start = max((at for at, term in enumerate(before) if term.word == "on"), default=0)
+    stage = _first_of(STAGES, cues_of(before[start:] + after))
+    is_beaten = not figure.hedge and not cues_of(clause.before[-4:]).isdisjoint(("over", "under"))
+    is_since_then = figure.is_move and stage == "previous" and not figure.period
+    return "" if is_beaten or is_since_then else stage
+
+
 def _since_break(terms: list[Term]) -> list[Term]:
-    breaks = [at for at, term in enumerate(terms) if is_break(term) and term.word != "|"]
-    return terms[breaks[-1] + 1 :] if breaks else terms
+    for at in reversed(range(len(terms))):
+        if "break" in terms[at].meaning.cues and terms[at].word != "|":
+            return terms[at + 1 :]
+    return terms
 
 
 def named(terms: Iterable[Term], axis: str) -> frozenset[Any]:
-    found = [names for term in terms if (names := getattr(term, axis))]
-    return found[0] if len(found) == 1 else NOTHING.union(*found)
+    found = NOTHING
+    for names in filter(None, map(AXES[axis], terms)):
+        found = found | names if found else names
+    return found
 
 
 def cues_of(terms: list[Term]) -> frozenset[str]:
-    return NOTHING.union(*[term.meaning.cues for term in terms])
+    return NOTHING.union(*map(CUES, terms))

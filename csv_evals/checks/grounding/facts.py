@@ -284,7 +284,8 @@ class Facts:
 
     @cached_property
     def has_pence(self) -> bool:
-        return bool(PENCE.search(self.text.original))
+        has_cue = not self.text.words.isdisjoint(("gbx", "gbp", "pence", "p"))
+        return has_cue and bool(PENCE.search(self.text.original))
 
     @cached_property
     def units(self) -> set[str]:

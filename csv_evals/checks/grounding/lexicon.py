@@ -5,7 +5,6 @@ phrase's words are ignored. A word that ends in `*` takes any short ending. A ph
 letter is found only with one. The longest phrase wins, and it may be in several lists.
 """
 
-import re
 import unicodedata
 from collections.abc import Iterator
 from functools import cache, lru_cache
@@ -196,29 +195,26 @@ def _meaning(nodes: tuple[_Node, ...], written: str) -> Meaning:
 
 def find_terms(folded: str, original: str, start: int, end: int) -> list[Term]:
     tokens = list(TOKEN.finditer(folded, start, end))
-    # No phrase has a long number in it, and each would be new to the caches.
-    words = [word if word > ":" or len(word) < 5 else "#0" for word in map(re.Match.group, tokens)]
-    words.append("#0")
-    terms, at, count = [], 0, len(tokens)
-    while at < count:
-        token = tokens[at]
-        term = Term(*token.span(), token[0], UNKNOWN)
-        nodes, ahead = _first_nodes(words[at]), at
-        at += 1
+    terms, taken, count = [], 0, len(tokens)
+    for at, token in enumerate(tokens):
+        if at < taken:
+            continue
+        word, (first, last), meaning = token[0], token.span(), UNKNOWN
+        # No phrase has a long number in it, and each would be new to the caches.
+        nodes = _first_nodes(word) if word > ":" or len(word) < 5 else ()
         while nodes:
-            stop = tokens[ahead].end()
-            meaning = _meaning(nodes, original[term.start : stop])
-            ahead += 1
-            if meaning is not UNKNOWN:
-                term.end, term.meaning, term.field, at = stop, meaning, meaning.field, ahead
-            nodes = _following(nodes, words[ahead])
-        terms.append(term)
+            stop = tokens[at].end()
+            at += 1
+            if (found := _meaning(nodes, original[first:stop])) is not UNKNOWN:
+                last, meaning, taken = stop, found, at
+            nodes = _following(nodes, tokens[at][0]) if at < count else ()
+        terms.append(Term(first, last, word, meaning, meaning.field))
     return terms
 
 
 @lru_cache(maxsize=50_000)
 def _following(nodes: tuple[_Node, ...], word: str) -> tuple[_Node, ...]:
-    spellings = _spellings(word)
+    spellings = _spellings(word) if any(node.next for node in nodes) else ()
     return tuple(node.next[entry] for node in nodes for entry in spellings if entry in node.next)
 
 

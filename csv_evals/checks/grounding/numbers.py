@@ -31,11 +31,12 @@ HUNDREDTHS = (
     r"|cents?\b|¢|цент(?:а|ов)?\b|коп(?:е\w+)?\b"
 )
 FRACTIONS = {"¼": 0.25, "½": 0.5, "¾": 0.75, "1/4": 0.25, "1/2": 0.5, "3/4": 0.75}
-LATEX_GAP = r"\{,\}|,?\\[,!]"
+LATEX_GAP = lazy(r"\{,\}|,?\\[,!]")
+TWO_WAYS = lazy(r"[1-9]\d{0,2}[.,]\d{3}")
 RANGE = lazy(r" ?(?:[-–—]|to|and|or|до|и|или) ?")
 
 # Searching for this is several times quicker than searching for NUMBER.
-OPENING = lazy(rf"[-+–.\d{SYMBOLS}]")
+OPENING = lazy(rf"[-+–.\d{SYMBOLS}](?:(?<=\d)|(?=[ -]{{0,2}}\.?[\d{SYMBOLS}]))")
 NUMBER = lazy(
     rf"""
     (?P<sign>(?<![\w%)+/–-])[-+–])?
@@ -44,7 +45,7 @@ NUMBER = lazy(
         (?<!,)[1-9]\d{{0,2}}(?:,\d\d){{0,3}}(?:,\d{{3}}){{1,9}}(?!,?\d)(?:\.\d{{1,30}})?
       | [1-9]\d{{0,2}}(?:(?:\.\d{{3}}){{1,9}},\d{{1,30}}(?![.,]?\d)|(?:\.\d{{3}}){{2,9}}(?!\d))
       | (?<![^\W\d])[1-9]\d{{0,2}}(?:[\ ']\d{{3}}(?!\d)){{1,9}}(?:[.,]\d{{1,30}})?
-      | [1-9]\d{{0,2}}(?:(?:{LATEX_GAP})\d{{3}}){{1,9}}(?:\.\d{{1,30}})?
+      | [1-9]\d{{0,2}}(?:(?:{LATEX_GAP.pattern})\d{{3}}){{1,9}}(?:\.\d{{1,30}})?
       | \d{{2,4}}'[0-7](?![\d.,]\d|\d)
       | (?<![,\d])\d{{1,30}},\d{{1,30}}(?![.,]?\d)
       | \d{{1,60}}(?:\.\d{{1,30}})?(?:e[-+]?\d\d?\b)?
@@ -96,14 +97,15 @@ def grain(reading: Reading) -> float:
 
 def _reading(digits: str, point: str) -> Reading:
     whole, _, fraction = digits.partition(point)
-    whole = re.sub(r"\D", "", whole)
+    whole = "".join(filter(str.isdecimal, whole))
     return float(f"{whole}.{fraction}"), 10.0 ** -len(fraction)
 
 
 @lru_cache(maxsize=4096)
 def _spelt(digits: str) -> tuple[Reading, ...]:
     """Two readings, the English one first, for `1,085` and `1.085`; else one."""
-    digits = re.sub(LATEX_GAP, "", digits)
+    if "\\" in digits or "{" in digits:
+        digits = LATEX_GAP.sub("", digits)
     if digits.isdecimal():
         # A float would take two long account numbers for one.
         return ((int(digits), 1),)
@@ -112,7 +114,7 @@ def _spelt(digits: str) -> tuple[Reading, ...]:
     if "e" in digits:
         mantissa, exponent = digits.split("e")
         return shifted(_spelt(mantissa)[:1], int(exponent))
-    if re.fullmatch(r"[1-9]\d{0,2}[.,]\d{3}", digits):
+    if TWO_WAYS.fullmatch(digits):
         return _reading(digits, "."), _reading(digits, ",")
     last = max(".,", key=digits.rfind)
     return (_reading(digits, last if digits.count(last) == 1 else "_"),)

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterable, Iterator
 from functools import lru_cache
+from itertools import product
 
 from csv_evals.checks.criterion import Finding, Subject
 from csv_evals.checks.grounding.claims import claims_of
@@ -44,11 +45,16 @@ def _first(spans: Iterable[Span], answer: Text, has: str, lack: str) -> Finding:
     return Finding(True, tr(has, number=quotes[0]), quotes) if quotes else Finding(False, lack)
 
 
+def _is_close(one: Number, other: Number, margin: float, sign: int = 1) -> bool:
+    for (value, _), (centre, _) in product(one.readings, other.readings):
+        if abs(value * sign - centre) <= margin:
+            return True
+    return False
+
+
 def _matching(wanted: Number, margin: float, answer: Text) -> Iterator[Span]:
-    centres = [value * (wanted.sign or 1) for value, _ in wanted.readings]
     for number in answer.numbers:
-        values = [value for value, _ in number.readings]
-        if not any(abs(value - abs(centre)) <= margin for value in values for centre in centres):
+        if not _is_close(number, wanted, margin):
             continue
         before = answer.folded[max(number.start - 6, 0) : number.start]
         is_minus = number.sign < 0 or before.endswith(("minus ", "минус "))
@@ -60,8 +66,7 @@ def _matching(wanted: Number, margin: float, answer: Text) -> Iterator[Span]:
                 continue
             is_minus = claim.way < 0 if wanted.sign else is_minus  # "fell 3%" is -3%, and 3% too
             is_glued &= not claim.is_money
-        values = [-value if is_minus else value for value in values]
-        is_close = any(abs(value - centre) <= margin for value in values for centre in centres)
+        is_close = is_minus == (wanted.sign < 0) or _is_close(number, wanted, margin, sign=-1)
         if is_close and not is_glued and (number.percent or not wanted.percent):
             yield number
     if wanted.value and not (margin or wanted.sign or wanted.percent or wanted.currency):

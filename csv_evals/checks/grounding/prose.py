@@ -1,14 +1,15 @@
 """Reading running text and labelled lines into figures."""
 
 import re
-from bisect import bisect_left
+from bisect import bisect_left, bisect_right
 from itertools import dropwhile, pairwise
+from operator import attrgetter
 
 from msgspec.structs import replace
 
 from csv_evals.checks.grounding import roles
 from csv_evals.checks.grounding.attribution import Topic, attribute
-from csv_evals.checks.grounding.clauses import Clause, cues_of, describe, named
+from csv_evals.checks.grounding.clauses import Clause, describe, named
 from csv_evals.checks.grounding.dates import MONTHS, Date, Moment, Time
 from csv_evals.checks.grounding.figures import Figure, Sentence
 from csv_evals.checks.grounding.labels import QUARTERS, SHORT_KEYS, give_unit, read_label
@@ -56,13 +57,9 @@ class Prose:
         figures, original = [], self.text.original
         starts_line = True
         # What follows the last number can bear on none, unless a table comes next.
-        if end == len(original):
-            stop = (
-                SENTENCE_END.search(original, max(self.spans[-1].end, start))
-                if self.spans
-                else None
-            )
-            end = stop.end() if stop and not self.is_input else end
+        if end == len(original) and self.spans and not self.is_input:
+            stop = SENTENCE_END.search(original, max(self.spans[-1].end, start))
+            end = stop.end() if stop else end
         stops = [*SENTENCE_END.finditer(original, start, end), None]
         for stop, following in zip(stops, [*stops[1:], None], strict=True):
             sentence_end = stop.start() if stop else end
@@ -155,11 +152,11 @@ class Prose:
     def _merge(self, terms: list[Term], spans: list[Span]) -> list[Term]:
         """Put each number, date and time in the place of its words, unless a phrase holds it."""
         merged: list[Term] = []
-        at = 0
+        ends, at = [term.end for term in terms], 0
         for span in spans:
-            while at < len(terms) and terms[at].end <= span.start:
-                merged.append(terms[at])
-                at += 1
+            reached = bisect_right(ends, span.start, at)
+            merged += terms[at:reached]
+            at = reached
             term = Term(span.start, span.end, self.text.folded[span.start : span.end], UNKNOWN)
             holder = terms[at] if at < len(terms) else term
             if isinstance(span, Number):
@@ -220,6 +217,8 @@ class Prose:
         vocabulary, original = self.vocabulary, self.text.original
         run: list[tuple[Term, frozenset[str]]] = []
         for at, term in enumerate(terms):
+            if term.meaning is UNKNOWN and not run and not vocabulary.may_know(term.word):
+                continue
             if term.meaning.names and term.number and _is_a_span(terms[at + 1 : at + 2]):
                 term.meaning = replace(term.meaning, names=NOTHING)
             meaning = term.meaning
@@ -255,7 +254,7 @@ class Prose:
         if run:
             self._name(run)
         for one, other in pairwise(terms):  # "Q3 2024", "Friday 14:00"
-            if both := one.moments & other.moments:
+            if one.moments and (both := one.moments & other.moments):
                 one.moments = other.moments = both
 
     def _learn_ticker(self, term: Term, beside: list[Term]) -> None:
@@ -348,7 +347,7 @@ def _clauses(terms: list[Term], amounts: dict[int, Figure]) -> list[Clause]:
 
 def _topic_after(terms: list[Term], axis: str, reached: Topic | None, earlier: Topic) -> Topic:
     """A sentence leaves a sure topic only if it named one, or went on with the one before."""
-    mentions = {getattr(term, axis) for term in terms if getattr(term, axis)}
+    mentions = set(filter(None, map(attrgetter(axis), terms)))
     if not mentions:
         goes_on = reached or any("pronoun" in term.meaning.cues for term in terms[:3])
         return reached or (earlier if goes_on else replace(earlier, is_sure=False))
@@ -360,20 +359,26 @@ def _topic_after(terms: list[Term], axis: str, reached: Topic | None, earlier: T
 
 
 def _summarise(terms: list[Term], start: int) -> Sentence:
-    meanings = [term.meaning for term in terms if term.meaning is not UNKNOWN]
-    cues = cues_of(terms)
-    if any(meaning.way for meaning in meanings):
-        cues |= {"move"}
-    units = [meaning for meaning in meanings if meaning.unit]
-    if any(unit_kind(each.unit) in ("time", "bar") and each.period != "day" for each in units):
-        cues |= {"length"}
+    cues: set[str] = set()
+    currencies, words = [], []
+    for term in terms:
+        if (meaning := term.meaning) is UNKNOWN:
+            words.append(term.word)
+            continue
+        cues |= meaning.cues
+        if meaning.way:
+            cues.add("move")
+        if meaning.unit and meaning.names:
+            currencies.append(meaning.unit)
+        if meaning.unit and unit_kind(meaning.unit) in ("time", "bar") and meaning.period != "day":
+            cues.add("length")
     return Sentence(
         start,
-        cues,
+        frozenset(cues),
         frozenset([term.field for term in terms if term.field]),
         named(terms, "owners"),
         named(terms, "moments"),
-        frozenset([each.unit for each in units if each.names]),
-        frozenset([term.word for term in terms if term.meaning is UNKNOWN]),
+        frozenset(currencies),
+        frozenset(words),
         terms,
     )

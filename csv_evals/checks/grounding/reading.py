@@ -43,13 +43,13 @@ class Reader:
         self.cells = find_cells(text) if text.numbers else []
         self._owners: dict[tuple[str, ...], frozenset[str]] = {}
         self._row: tuple[Row | None, frozenset[Moment], str] = None, NOTHING, ""
-        self._transposed = self._find_transposed()
+        self._transposed = self._find_transposed() if self.cells else set()
 
     def figures(self) -> list[Figure]:
         numbers, figures = self.text.numbers, []
         if not numbers:
             return []
-        if self.is_input:
+        if self.is_input and self.cells:
             self._learn()
         at, done, table = 0, 0, None
         for cell in self.cells:

@@ -44,7 +44,7 @@ class Scores:
 
     def check(self, previous: Figure | None, claim: Figure) -> Check:
         """`previous` is the claim before, which may be the other side of a score."""
-        if self.facts.is_market or claim.role or claim.row or not self._columns:
+        if claim.role or claim.row or not self._columns:
             return None
         end = claim.number.end
         if previous and PAIR.fullmatch(self.text, previous.number.end, claim.number.start):

@@ -32,12 +32,13 @@ SEVERAL_DAYS = (
 def other_hours(answer: Text, data: Text) -> Iterator[tuple[Span, str]]:
     """The times that are given for a day whose own hours the answer lacks, and why."""
     ranges = list(_ranges(answer))
-    week = _week(data) if ranges else {}
-    said = facts_of(answer.original).clocks if week else set()
-    stops = [stop.end() for stop in SENTENCE_END.finditer(answer.original)] if week else []
+    if not (ranges and (week := _week(data))):
+        return
+    said = facts_of(answer.original).clocks
+    stops = [stop.end() for stop in SENTENCE_END.finditer(answer.original)]
     for start, end in pairwise([0, *stops, len(answer.original)]):
         given = next((pair for pair in ranges if start <= pair[0].start < end), None)
-        if not week or not given or VARYING.search(answer.folded, start, end):
+        if not given or VARYING.search(answer.folded, start, end):
             continue
         for day in sorted(_days(answer, start, end) & week.keys()):
             lacking = [at for at in (0, 1) if said.isdisjoint(week[day][at].readings)]
@@ -73,7 +74,7 @@ def other_span(answer: Text, data: str) -> Iterator[tuple[Span, str]]:
 def other_date(claim: Figure, claims: Claims) -> str:
     """In "14.9 per hundred in April 2022", where a series has that value only at other dates."""
     facts, text = claims.facts, claims.text
-    if facts.is_market or claim.hedge or claim.role or claim.is_move or not facts.tables:
+    if claim.hedge or claim.role or claim.is_move:
         return ""
     lead = DATED.match(text.folded, claim.number.end)
     dates = [date for date in text.dates if date.start == lead.end()] if lead else []

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from functools import cached_property, lru_cache
+from itertools import filterfalse
 
 from csv_evals.checks.grounding import dates, tables
 from csv_evals.checks.grounding.dates import Date, Day, Time
@@ -20,7 +21,7 @@ from csv_evals.checks.patterns import lazy
 Span = Number | Date | Time
 
 # Every swap keeps the length, so that a place in the folded text is that place in the original.
-SWAPS = dict(zip("\xa0\u202f\u2009\u2007−‑‐－’ё％`", "    ----'е% ", strict=True))
+SWAPS = dict(zip("\xa0\u202f\u2009\u2007−‑‐－’ё％", "    ----'е%", strict=True))
 EMPHASIS = lazy(r"\*(?:(?<!\d\*)|(?!\d))")
 LINK = lazy(r"(?:https?://|www\.|\.(?:com|org|net|gov|edu|info|io|ai|co|ru|uk)/)[^\s\"'<>|,)]+")
 MARKER = lazy(
@@ -51,13 +52,28 @@ TABLE_UNIT = lazy(
 )
 
 
+def _fold(original: str) -> str:
+    folded = original.replace("İ", "i").lower().replace("`", " ")
+    if not folded.isascii():
+        for odd, usual in SWAPS.items():
+            folded = folded.replace(odd, usual)
+    return EMPHASIS.sub(" ", folded) if "*" in folded else folded
+
+
+def _words(folded: str) -> frozenset[str]:
+    """Most are whole between spaces, and need no pattern."""
+    pieces = frozenset(folded.split())
+    mixed = list(filterfalse(str.isalpha, pieces))
+    return pieces.difference(mixed).union(WORD.findall(" ".join(mixed)))
+
+
 def _blank(text: str, spans: Iterable[tuple[int, int]]) -> str:
     pieces, done = [], 0
     for start, end in spans:
         if end > done:
             pieces += [text[done:start], "\0" * (end - max(start, done))]
             done = end
-    return "".join([*pieces, text[done:]])
+    return "".join([*pieces, text[done:]]) if pieces else text
 
 
 def _find_units_and_nano(text: str) -> Iterator[Number]:
@@ -69,13 +85,10 @@ def _find_units_and_nano(text: str) -> Iterator[Number]:
 class Text:
     def __init__(self, original: str) -> None:
         self.original = original
-        folded = original.replace("İ", "i").lower()
-        for odd, usual in SWAPS.items():
-            folded = folded.replace(odd, usual)
-        folded = EMPHASIS.sub(" ", folded)
+        folded = _fold(original)
         self.listed = list(find_listed(folded, original)) if "\n" in folded else []
         self.folded = tables.mark_cells(part_cells(folded, self.listed) if self.listed else folded)
-        self.words = frozenset(WORD.findall(" ".join(set(folded.split()))))
+        self.words = _words(folded)
 
         # Each reader blanks what it took, so that no digit is read twice.
         rest = self.folded
@@ -98,9 +111,11 @@ class Text:
         rest = _blank(self._rest, self._list_markers())
         if "\u20e3" in rest or "[^" in rest or "<" in rest:  # keycaps, footnotes, HTML attributes
             rest = _blank(rest, (match.span() for match in NOT_AMOUNTS.finditer(rest)))
-        split = list(_find_units_and_nano(rest)) if "nano" in self.words else []
-        rest = _blank(rest, ((number.start, number.end) for number in split))
-        numbers = [*find_numbers(rest, self.original, self._choose), *split]
+        numbers: list[Number] = []
+        if "nano" in self.words:
+            numbers += _find_units_and_nano(rest)
+            rest = _blank(rest, ((number.start, number.end) for number in numbers))
+        numbers += find_numbers(rest, self.original, self._choose)
         if not self.words.isdisjoint(STARTERS):
             numbers += find_spelt_out(_blank(rest, ((n.start, n.end) for n in numbers)))
         return sorted(numbers, key=lambda number: number.start)

@@ -2,7 +2,7 @@
 
 from enum import Enum, auto
 from functools import cached_property, lru_cache
-from itertools import islice, pairwise
+from itertools import islice
 
 import msgspec
 
@@ -83,12 +83,15 @@ class Audit:
             self._work_out(left)
         for at in copied[:MOST_WEIGHED]:
             self._review(at)
+        if self.facts.tables and not self.facts.is_market:
+            self._check_against_tables()
+        return self.all
+
+    def _check_against_tables(self) -> None:
         scores = Scores(self.claims)
-        for previous, verdict in pairwise([None, *self.all]):
-            assert verdict
+        for previous, verdict in zip([None, *self.all], self.all, strict=False):
             check = scores.check(previous.claim if previous else None, verdict.claim)
             _apply(check or other_date(verdict.claim, self.claims), previous, verdict)
-        return self.all
 
     @cached_property
     def citations(self) -> Citations:

@@ -1,12 +1,12 @@
 """The owners, fields and moments that an input has, and how an answer's words name them."""
 
 import re
-from collections import Counter, defaultdict
+from collections import defaultdict
 from contextlib import suppress
 from datetime import date
 from functools import cached_property
 
-from csv_evals.checks.grounding.dates import Moment
+from csv_evals.checks.grounding.dates import MONTHS, Moment
 from csv_evals.checks.grounding.labels import SMALL_WORDS, key_of
 from csv_evals.checks.grounding.lexicon import NOTHING, Term, lexicon, stem
 
@@ -36,6 +36,10 @@ class Vocabulary:
                 self._by_key[key].append(name)
         return self._by_keys[keys]
 
+    def may_know(self, word: str) -> bool:
+        """A quick test that is true of every word that names an owner, a field or a month."""
+        return word in MONTHS or (root := stem(word)) in self._by_key or root in self.fields
+
     def keys(self, term: Term) -> frozenset[str]:
         """Those by which a term may name an owner."""
         if names := term.meaning.names:
@@ -47,10 +51,11 @@ class Vocabulary:
 
     def owners_named(self, words: list[frozenset[str]], is_name: bool) -> frozenset[str]:
         """Those that the most of the words fit. Ordinary words must make up half of a name."""
-        scores: Counter[str] = Counter()
+        scores: dict[str, int] = defaultdict(int)
         for keys in dict.fromkeys(words):
-            sharing = (self._by_key.get(key, ()) for key in keys)
-            scores.update({name for each in sharing if len(each) < MOST_SHARING for name in each})
+            sharing = [self._by_key.get(key, ()) for key in keys]
+            for name in {name for each in sharing if len(each) < MOST_SHARING for name in each}:
+                scores[name] += 1
         best = max(scores.values(), default=0)
         found = frozenset(
             name
