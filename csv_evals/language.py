@@ -42,6 +42,11 @@ def current_language() -> Language:
     return _reader.get().language
 
 
+def current_wording() -> tuple[Language, Mapping[str, str]]:
+    """What `own_wording` takes, for another process to word messages alike."""
+    return _reader.get().language, _reader.get().rewordings
+
+
 @contextmanager
 def own_wording(language: Language, rewordings: Mapping[str, str]) -> Iterator[None]:
     """A language that other threads cannot change, and messages to show in place of others."""

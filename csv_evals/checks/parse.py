@@ -52,12 +52,13 @@ WITHOUT_COLON = lazy(
 )
 
 
-def case_criteria(case: Case) -> list[Criterion]:
+def case_criteria(case: Case, skip_judge_column: bool = False) -> list[Criterion]:
     """With the row's cells in place of `{{column}}`. Raises UserError as `read_criteria` does."""
     return [
         each.for_case(case) if each.for_case else each
         for cell in case.criteria
         for each in read_criteria(*cell)
+        if not (skip_judge_column and each.column == "judge")
     ]
 
 

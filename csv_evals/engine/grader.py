@@ -22,6 +22,7 @@ from csv_evals.engine.functions import load_functions
 from csv_evals.engine.judge import Judge, ModelJudge
 from csv_evals.engine.questions import Material, Question, decide, open_question, questions_on
 from csv_evals.engine.targets import Target
+from csv_evals.engine.workers import Workers, apply_rule
 from csv_evals.errors import UserError
 from csv_evals.language import tr, tr_n, translatable
 from csv_evals.llm import Client, Model, parse_model
@@ -64,14 +65,14 @@ class Grader(Record, frozen=True):
     skip_judge_column: bool = False
     resources: Resources = field(default_factory=Resources)
     slow_checks: asyncio.Semaphore = field(default_factory=lambda: asyncio.Semaphore(SLOW_CHECKS))
+    workers: Workers = field(default_factory=Workers)
 
     @property
     def models(self) -> list[Model]:
         return list(self.judge.models) if self.judge else []
 
     def criteria(self, case: Case) -> list[Criterion]:
-        read = case_criteria(case)
-        return [each for each in read if not (self.skip_judge_column and each.column == "judge")]
+        return case_criteria(case, self.skip_judge_column)
 
     def subject(self, target: Target, case: Case, answer: Answer) -> Subject:
         return build_subject(answer, target.prompt, case, target.used_columns, self.resources)
@@ -170,17 +171,21 @@ class Grader(Record, frozen=True):
 
     async def _check_all(self, criteria: Sequence[Criterion], subject: Subject) -> list[Checked]:
         """Slow checks run side by side."""
+        rules = [each for each in criteria if not each.is_slow]
+        by_rules = iter(await self.workers.apply_rules(rules, subject, self.skip_judge_column))
         slow = [self._check_slow(each, subject) for each in criteria if each.is_slow]
         # Tasks would cost more than most checks do.
-        done = iter(await asyncio.gather(*slow) if slow[1:] else [await each for each in slow])
-        return [next(done) if each.is_slow else _check(each, subject) for each in criteria]
+        aside = iter(await asyncio.gather(*slow) if slow[1:] else [await each for each in slow])
+        return [
+            _checked(each, subject, next(aside if each.is_slow else by_rules)) for each in criteria
+        ]
 
-    async def _check_slow(self, criterion: Criterion, subject: Subject) -> Checked:
+    async def _check_slow(self, criterion: Criterion, subject: Subject) -> Finding | CheckError:
         async with self.slow_checks:
             try:
-                return _checked(criterion, subject, await check_aside(criterion, subject))
+                return await check_aside(criterion, subject)
             except CheckError as error:
-                return _unchecked(criterion, Result.ERROR, str(error))
+                return error
 
 
 def _attempt(answer: Answer, outcomes: Sequence[Outcome]) -> Attempt:
@@ -193,13 +198,12 @@ def _distinct(asked: Iterable[Sequence[Question]]) -> list[Question]:
 
 
 def _check(criterion: Criterion, subject: Subject) -> Checked:
-    try:
-        return _checked(criterion, subject, criterion.check(subject))
-    except CheckError as error:
-        return _unchecked(criterion, Result.ERROR, str(error))
+    return _checked(criterion, subject, apply_rule(criterion, subject))
 
 
-def _checked(criterion: Criterion, subject: Subject, finding: Finding) -> Checked:
+def _checked(criterion: Criterion, subject: Subject, finding: Finding | CheckError) -> Checked:
+    if isinstance(finding, CheckError):
+        return _unchecked(criterion, Result.ERROR, str(finding))
     question = ""
     if finding.found is None:
         result = Result.REVIEW

@@ -13,6 +13,7 @@ from msgspec.structs import replace
 
 from csv_evals.engine.runner import run_cases
 from csv_evals.engine.targets import SheetTarget, Target
+from csv_evals.engine.workers import Workers
 from csv_evals.errors import UserError
 from csv_evals.language import tr
 from csv_evals.llm import Client, RunStopped
@@ -58,6 +59,8 @@ async def answer_and_grade(
     finished: list[list[CaseResult]] = [[] for _ in runs]
     total = len(cases) * len(runs)
     progress.advance(0, total)
+    attempts = sum(target.attempts(case) for target in plan.targets for case in cases)
+    grader = replace(plan.grader, workers=Workers(attempts))
 
     async def run_version(index: int, target: Target) -> Run:
         def on_result(result: CaseResult) -> None:
@@ -66,7 +69,7 @@ async def answer_and_grade(
                 progress.finish(result)
             progress.advance(sum(map(len, finished)), total)
 
-        results, stopped = await run_cases(client, target, plan.grader, cases, on_result)
+        results, stopped = await run_cases(client, target, grader, cases, on_result)
         seconds = round(time.monotonic() - started, 2)
         return replace(_with_results(runs[index], results, held), stopped=stopped, seconds=seconds)
 
@@ -103,6 +106,7 @@ async def answer_and_grade(
     finally:
         warming.cancel()
         has_ended.set()
+        await grader.workers.aclose()
         await live
 
 

@@ -3,7 +3,7 @@
 import asyncio
 import time
 
-from csv_evals.engine.targets import Application
+from csv_evals.engine.targets import Application, SheetTarget
 from csv_evals.llm.prices import cost_of
 from csv_evals.run.plan import Plan
 
@@ -21,6 +21,8 @@ async def warm_up(plan: Plan) -> None:
 
     for model in plan.models:
         cost_of(model, 1, 1, plan.settings.prices)
+    if isinstance(plan.targets[0], SheetTarget):
+        return  # no answer is awaited
     by_criteria = {row.case.criteria: row.case for row in plan.chosen}
     for case in list(by_criteria.values())[:MOST_CASES]:
         plan.grader.warm_up(case)
