@@ -23,6 +23,7 @@ HASH_LENGTH = 6
 LONGEST_RESULT, LONGEST_RUN = 20_000, 4_000
 MOST_REMOVED = 20  # ids of cases that only the baseline has; every row repeats them
 LARGEST_UNPACKED = 2_000_000  # bytes
+LOST = "\0"  # in place of a format 1 verdict of which only a hash is known; nobody can type it
 NO_CASE = Case("")  # in a packed result, as the row's own cells hold the case
 # What most records say, so that short ones compress too. Files depend on it: never change it.
 DICTIONARY = (
@@ -84,7 +85,7 @@ _encode = msgspec.json.Encoder().encode
 _info = msgspec.json.Decoder(RunInfo).decode
 _result = msgspec.json.Decoder(CaseResult).decode
 # Starting takes most of its time, so it is started once, and copied.
-_packer = zlib.compressobj(level=1, wbits=12, memLevel=3, strategy=zlib.Z_FIXED, zdict=DICTIONARY)
+_packer = zlib.compressobj(level=1, wbits=12, memLevel=4, strategy=zlib.Z_FIXED, zdict=DICTIONARY)
 
 
 def as_saved(text: str) -> str:

@@ -30,7 +30,7 @@ from csv_evals.records import (
     text_fingerprint,
 )
 from csv_evals.results import format
-from csv_evals.results.format import RunInfo, cell_hash, pack_run
+from csv_evals.results.format import LOST, RunInfo, cell_hash, pack_run
 from csv_evals.results.packing import pack_unsealed
 from csv_evals.sheets import Table
 
@@ -42,7 +42,6 @@ JUDGED = re.compile(r"^([✓✗?!]) (?:must not have )?([^\r\n]+)", re.MULTILINE
 ATTEMPTS = re.compile(r"(\d{1,3}) of (\d{1,3}) attempts passed; ")
 OVERRULED = re.compile(r"; (?:also|this overrules (PASS|FAIL|REVIEW|ERROR):) (.*)", re.DOTALL)
 BY_HAND = "PASS was typed into the result cell; a person's verdict goes in human_verdict"
-LOST = "?"  # in place of a verdict of which only a hash is known
 
 Cell = Callable[[str], str]
 

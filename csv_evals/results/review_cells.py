@@ -14,8 +14,7 @@ from msgspec.structs import replace
 from csv_evals.errors import UserError
 from csv_evals.language import tr
 from csv_evals.records import Review, Typed, shorten
-from csv_evals.results.format import cell_hash, unpack_result
-from csv_evals.results.format1 import LOST
+from csv_evals.results.format import LOST, cell_hash, unpack_result
 from csv_evals.results.paths import UNREADABLE_KINDS, results_of, saved_as, source_of
 from csv_evals.results.reviews import by_case, criteria_of, latest, revise, subject_of
 from csv_evals.results.rows import Row, Rows

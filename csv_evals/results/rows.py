@@ -8,7 +8,6 @@ from functools import cached_property
 from msgspec.structs import replace
 
 from csv_evals.records import Case, Record, Run, text_fingerprint
-from csv_evals.results import format1
 from csv_evals.results.format import (
     Output,
     RunInfo,
@@ -107,6 +106,8 @@ class Rows:
         found = read_cases(self.restored, context)
         cases, self.problems = found.cases, found.problems
         for number in old_rows:
+            from csv_evals.results import format1  # few runs need it
+
             if info := format1.read_info(table, number, cases.get(number)):
                 self.infos[number] = info
         self.all = [Row(self.restored, n, case, self.infos.get(n)) for n, case in cases.items()]

@@ -95,10 +95,9 @@ class DelimitedSheet(FileSheet):
         # The csv module would cut `a, "b, c"` in three.
         if not re.search(rf'{re.escape(self.separator)} +"(?!")', text):
             csv.field_size_limit(LARGEST_CELL)
-            # A StringIO would hold four bytes for each character.
-            lines = io.TextIOWrapper(io.BytesIO(text.encode()), "utf-8", newline="")
+            lines = (line + "\n" for line in text.removesuffix("\n").split("\n"))
             rows = csv.reader(lines, delimiter=self.separator, skipinitialspace=spaced, strict=True)
-            with suppress(csv.Error):
+            with suppress(csv.Error):  # loose quotes, or rows that end in a lone CR
                 grid = list(islice(rows, SPREADSHEET_ROWS + 1))
         if grid is None:
             typed = _rows_with_loose_quotes(text, self.separator, spaced, self.name)

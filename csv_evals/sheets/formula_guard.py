@@ -30,13 +30,20 @@ class Guard:
 
     def add(self, text: str) -> str:
         start = self.mark if self._at_start.match(text) else ""
-        for separator, sign_after in _SIGN_AFTER.items():
-            if separator in text and sign_after.search(text):
-                return start + self._inside.sub(lambda found: found[0] + self.mark, text)
+        if _has_sign_after_break(text):
+            text = self._inside.sub(lambda found: found[0] + self.mark, text)
         return start + text
 
     def remove(self, text: str) -> str:
         if self.mark not in text:
             return text
-        text = self._guarded_inside.sub(r"\1", text)
+        if _has_sign_after_break(text):
+            text = self._guarded_inside.sub(r"\1", text)
         return text.removeprefix(self.mark) if self._at_start.match(text) else text
+
+
+def _has_sign_after_break(text: str) -> bool:
+    for separator, sign_after in _SIGN_AFTER.items():
+        if separator in text and sign_after.search(text):
+            return True
+    return False

@@ -6,7 +6,7 @@ from csv_evals.language import Language
 from csv_evals.sheets import Table
 from csv_evals.suite.criteria import criteria_columns
 
-RUSSIAN = re.compile("[а-яё]", re.IGNORECASE)
+RUSSIAN = re.compile("[а-яёА-ЯЁ]")
 ENGLISH = re.compile("[a-z]{3}")  # a ticker or a number belongs to no language
 
 
