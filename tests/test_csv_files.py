@@ -178,6 +178,13 @@ def test_a_single_column_is_not_split(body):
     assert cells_of("input\n" + body) == [["Hello, world", ""], ["Bye", ""]]
 
 
+@pytest.mark.parametrize("case_id", ["total", "# 2"])
+@pytest.mark.parametrize("column", ["expected", "keywords", "attachment", "history", "__expected"])
+def test_a_case_may_have_the_id_of_a_total_or_a_comment(case_id, column):
+    Path("cases.csv").write_text(f"id,ticker,{column}\na,BP,x\n{case_id},TTE,y\n", "utf-8")
+    assert list(open_file(Path("cases.csv")).read().rows()) == [1, 2]
+
+
 def test_totals_and_comments_are_not_cases():
     assert cells_of("id,input,must_have,n\n# core\na,x,y,2\nTotal,,,2\n") == [["x", "y"]]
 

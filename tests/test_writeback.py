@@ -152,6 +152,48 @@ def test_a_verdict_that_is_neither_pass_nor_fail_does_not_pass():
     assert (by_id()["a"]["result"], by_id()["a"]["human_verdict"]) == ("REVIEW", "fial")
 
 
+def test_a_question_mark_for_a_verdict_needs_no_store():
+    run(two_cases(output="ok"))
+    edit_sheet(RESULTS, "a", human_verdict="?", human_note="ask Ann")
+    run("cases.csv")
+    shutil.rmtree(".csv-evals")
+    run("cases.csv")
+    row = by_id()["a"]
+    assert (row["result"], row["human_verdict"], row["human_note"]) == ("REVIEW", "?", "ask Ann")
+
+
+def test_a_json_sheet_that_is_filled_in_place_keeps_its_values():
+    turns = [{"role": "user", "content": "Hi"}, {"role": "assistant", "content": "Hello"}]
+    case = {"case_id": 1, "history": turns, "output": "ok 2", "must_have": ["ok", "2"], "mine": 1.5}
+    Path("cases.json").write_text(json.dumps([{"case_id": "# refunds"}, case]), encoding="utf-8")
+    for _ in range(2):
+        assert run("cases.json", in_place=True).counts["PASS"] == 1
+        remark, filled = json.loads(Path("cases.json").read_bytes())
+        assert remark["case_id"] == "# refunds"
+        assert {name: filled[name] for name in case} == case
+
+
+def test_a_results_file_that_cannot_be_made_is_refused_before_asking():
+    asked = []
+    with pytest.raises(UserError, match="workbooks can be made"):
+        run(two_cases(), model=asked.append, out="out.xlsm")
+    assert not asked
+
+
+def test_the_name_of_a_prompt_in_a_cell_is_never_opened_as_a_file():
+    book = openpyxl.Workbook()
+    for row in (["input", "must_have"], ["Hi", "ok"]):
+        book.active.append(row)
+    prompts = book.create_sheet("prompt")
+    for row in (["old", "notes.txt"], ["Be brief.", "Be kind."]):
+        prompts.append(row)
+    book.save("cases.xlsx")
+    Path("notes.txt").write_text("Private notes.", encoding="utf-8")
+    assert run("cases.xlsx", model=says("ok")).run.version == "notes.txt"
+    again = run("cases.results.xlsx")
+    assert again.run.prompt.text == "Be kind." and again.passed
+
+
 def test_a_verdict_typed_before_any_answer_passes_nothing():
     assert run(two_cases(human_verdict="pass"), model=says("")).counts["FAIL"] == 2
 

@@ -130,6 +130,8 @@ class Suite:
                 )
         if self.copy is None:
             self.sheet.check_writable()
+        elif not self.copy.is_same_kind(self.sheet):
+            self.copy.check_creatable()
 
 
 def open_suite(place: Any, options: Mapping[str, Any] | None = None) -> Suite:
@@ -292,7 +294,7 @@ def _remarks_in_tab(tab: Grid) -> list[int]:
 
 
 def _prompts_in_tab(tab: Grid) -> list[tuple[str, str]]:
-    """The text and the name of the prompt in each column. A top row of single words names them."""
+    """The text and source of the prompt in each column. A top row of single words names them."""
     columns = dict(enumerate(zip_longest(*tab, fillvalue="")))
     texts = {at: text for at, cells in columns.items() if (text := "\n".join(cells).strip())}
     for at in _remarks_in_tab(tab):
@@ -302,5 +304,6 @@ def _prompts_in_tab(tab: Grid) -> list[tuple[str, str]]:
     named = [("\n".join(columns[at][1:]).strip(), columns[at][0].strip()) for at in texts]
     are_names = all(text and PROMPT_NAME.fullmatch(name) for text, name in named)
     if are_names and len({name for _, name in named}) == len(named):
-        return named
+        # A prompt's source may be opened as a file later, so a cell alone must not be one.
+        return [(text, f"{tr('the prompt tab')}/{name}") for text, name in named]
     return [(text, tr("prompt {column}", column=column_letters(at))) for at, text in texts.items()]

@@ -10,7 +10,7 @@ from pathlib import Path
 from csv_evals.encoding import read_text
 from csv_evals.errors import UserError, did_you_mean
 from csv_evals.language import set_language, tr
-from csv_evals.sheets import open_file
+from csv_evals.sheets import is_link, open_file
 from csv_evals.sheets.delimited import DelimitedSheet
 from csv_evals.sheets.files import Content, write_atomically
 from csv_evals.sheets.table import Grid
@@ -37,7 +37,7 @@ def init(template: str, place: str, lang: str = "en", kind: str = "csv") -> list
         for path in (source / "settings.toml", TEMPLATES / f"settings.{lang}.toml")
         if path.exists()
     )
-    in_google = place.startswith(("http://", "https://"))
+    in_google = is_link(place)
     name = template.replace("-", "_")
     sheet = _sheet_path(Path("." if in_google else place), f"{name}.{kind}")
     files: dict[Path, Content]

@@ -27,7 +27,7 @@ from csv_evals.results.suite import Suite, find_tab, open_results
 from csv_evals.run.reconcile import reconcile
 from csv_evals.run.versions import reconcile_rivals
 from csv_evals.settings import load_keys, local_name
-from csv_evals.sheets import Sheet, open_file, open_sheet
+from csv_evals.sheets import Sheet, is_link, open_file, open_sheet
 from csv_evals.store import STORE, Store, find_store, latest_store, runs, view_store
 from csv_evals.store.runs import PastRun
 
@@ -40,7 +40,7 @@ def new_run_id(now: datetime) -> str:
 def store_of(reference: str | None) -> Path:
     """The store that knows a file, a suite or a run's id; by default, the latest run's."""
     if reference and names_a_sheet(reference):
-        return STORE if "://" in reference else find_store(Path(place_and_tab(reference)[0]))
+        return STORE if is_link(reference) else find_store(Path(place_and_tab(reference)[0]))
     if (latest := latest_store()) == STORE or not reference or reference == "latest":
         return latest
     with view_store() as store:
@@ -245,7 +245,7 @@ def _suite(store: Store, sheet: str | None) -> str | None:
     if sheet is None:
         return None
     names = runs.suites_by_place(store)
-    name = open_sheet(sheet).location if "://" in sheet else local_name(Path(sheet))
+    name = open_sheet(sheet).location if is_link(sheet) else local_name(Path(sheet))
     if suite := names.get(sheet) or names.get(name):
         return suite
     raise UserError(

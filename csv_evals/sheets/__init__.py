@@ -17,6 +17,7 @@ __all__ = [
     "FileSheet",
     "Sheet",
     "Table",
+    "is_link",
     "open_file",
     "open_sheet",
 ]
@@ -24,9 +25,13 @@ __all__ = [
 LINKS = ("http://", "https://", "docs.google.com/")
 
 
+def is_link(place: object) -> bool:
+    return isinstance(place, str) and place.lower().startswith(LINKS)
+
+
 def open_sheet(place: Any, tab: str | None = None) -> Sheet:
     """Open a path, a Google Sheets URL or a DataFrame."""
-    if isinstance(place, str) and place.lower().startswith(LINKS):
+    if is_link(place):
         from csv_evals.sheets.google import open_google
 
         return open_google(place, tab)

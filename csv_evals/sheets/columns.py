@@ -172,6 +172,11 @@ def reference_rank(header: str) -> int | None:
     return next(ranks, None)
 
 
+def holds_criteria(header: str) -> bool:
+    """Whether a person's own column holds keywords or the expected answer."""
+    return bool(keyword_column(header)) or reference_rank(header) is not None
+
+
 @lru_cache(maxsize=4096)
 def is_context(header: str) -> bool:
     """Whether a column holds what was retrieved for a pasted answer."""
@@ -189,7 +194,7 @@ def is_expected(header: str) -> bool:
 
 def nearly_known(header: str) -> str | None:
     """The column that a misspelt header was meant to be, where ignoring it could pass a row."""
-    if keyword_column(header) or reference_rank(header) is not None:
+    if holds_criteria(header):
         return None
     name, letters = normalise(header), _letters(header)
     if header.startswith("_") and _is_typo(letters.rstrip("0123456789"), "expected"):

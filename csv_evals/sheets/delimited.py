@@ -95,7 +95,8 @@ class DelimitedSheet(FileSheet):
         # The csv module would cut `a, "b, c"` in three.
         if not re.search(rf'{re.escape(self.separator)} +"(?!")', text):
             csv.field_size_limit(LARGEST_CELL)
-            lines = (line + "\n" for line in text.removesuffix("\n").split("\n"))
+            # A StringIO would hold four bytes for each character.
+            lines = (line[0] for line in re.finditer(r".+\n?|\n", text))
             rows = csv.reader(lines, delimiter=self.separator, skipinitialspace=spaced, strict=True)
             with suppress(csv.Error):  # loose quotes, or rows that end in a lone CR
                 grid = list(islice(rows, SPREADSHEET_ROWS + 1))

@@ -157,6 +157,9 @@ class FileSheet(Sheet):
             fix = tr("Allow writing to it, or name another file with --out.")
             raise UserError(tr("is read-only."), fix, self.name)
 
+    def check_creatable(self) -> None:
+        """Raise if a file of this kind can only be edited, and not made from a grid."""
+
     def is_open_elsewhere(self) -> bool:
         """Whether a spreadsheet program holds the file, and would save over our changes."""
         name = self.path.name

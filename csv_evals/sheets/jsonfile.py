@@ -1,5 +1,6 @@
 """Results for programs: a JSON list with one object for each row."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import msgspec
@@ -8,7 +9,9 @@ from csv_evals.encoding import decode
 from csv_evals.errors import UserError
 from csv_evals.language import tr
 from csv_evals.sheets.files import FileSheet
-from csv_evals.sheets.table import Grid, Table, check_size, column_letters
+from csv_evals.sheets.table import Edits, Grid, Table, check_size, column_letters
+
+Values = dict[tuple[str, str], Any]  # by column and text, the values that are not strings
 
 
 def cell_text(value: Any) -> str:
@@ -36,13 +39,30 @@ class JsonSheet(FileSheet):
         header = list(dict.fromkeys(name for row in rows for name in row))
         check_size(len(rows), len(header), self.name)
         grid = [header, *([cell_text(row.get(name)) for name in header] for row in rows)]
+        self._values = {
+            (name, cell_text(value)): value
+            for row in rows
+            for name, value in row.items()
+            if not isinstance(value, str | None)
+        }
         return Table(grid, self.name, header_row=0)
+
+    def render(self, table: Table, edits: Edits) -> bytes:
+        """Numbers, lists and objects that were read as text are written back as they were."""
+        header, *rows = table.edited(edits)
+        return _objects(header, filter(any, rows), self._values)
 
     def render_new(self, grid: Grid) -> bytes:
         table = Table(grid, self.name)
-        names: list[str] = []
-        for index, header in enumerate(table.header):
-            unique = header and header not in names
-            names.append(header if unique else f"column {column_letters(index)}")
-        rows = [dict(zip(names, grid[row], strict=False)) for row in table.rows()]
-        return msgspec.json.format(msgspec.json.encode(rows))
+        return _objects(table.header, (grid[row] for row in table.rows()), {})
+
+
+def _objects(header: list[str], rows: Iterable[list[str]], values: Values) -> bytes:
+    names: list[str] = []
+    for index, name in enumerate(header):
+        names.append(name if name and name not in names else f"column {column_letters(index)}")
+    objects = [
+        {name: values.get((name, text), text) for name, text in zip(names, row, strict=False)}
+        for row in rows
+    ]
+    return msgspec.json.format(msgspec.json.encode(objects))

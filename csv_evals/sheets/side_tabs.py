@@ -1,13 +1,13 @@
 """The tabs beside the cases, by the same rules in a workbook and in Google Sheets."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from itertools import chain, count
 
 from csv_evals.errors import UserError
 from csv_evals.language import tr
 from csv_evals.records import fingerprint
-from csv_evals.sheets.table import Grid, Sheet
+from csv_evals.sheets.table import Grid, Sheet, Table, cell_error
 
 
 def content_hash(name: str, grid: Grid) -> str:
@@ -26,6 +26,13 @@ def free_title(name: str, titles: Iterable[str]) -> str:
 def is_count(text: str) -> bool:
     """Whether text can be stored as a number, for charts and sums, and still look the same."""
     return bool(re.fullmatch(r"0|[1-9][0-9]{0,8}", text))
+
+
+def check_no_errors(tab: Grid, errors: Sequence[tuple[int, int]], where: str) -> None:
+    """A prompt or a setting must not be `#REF!`. `where` names the sheet and the tab."""
+    if errors:
+        row, column = errors[0]
+        raise cell_error(tab[row][column]).at(f"{where}!{Table.cell_name(row, column)}")
 
 
 def prompt_text(tab: Grid) -> str:

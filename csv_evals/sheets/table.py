@@ -14,6 +14,7 @@ from csv_evals.sheets.columns import (
     LIKE_ID,
     RUNNER_COLUMNS,
     VERSION_COLUMN,
+    holds_criteria,
     is_expected,
     match_header,
     normalise,
@@ -212,8 +213,16 @@ class Table:
             same = (not c.strip() or normalise(c) == normalise(h) for c, h in again)
             return _count_filled(cells) < 2 or not all(same)
         if column == self.columns.get("case_id") and (first in TOTALS or first[:2] == "# "):
-            return any(self.cell(row, name).strip() for name in ("input", "output", *CRITERIA))
+            return any(self.at(row, each).strip() for each in self._case_columns)
         return True
+
+    @cached_property
+    def _case_columns(self) -> list[int]:
+        """The columns that a case fills, and a row of totals or a comment does not."""
+        names = ("input", "history", "attachment", "output", *CRITERIA)
+        ours = [self.columns[name] for name in names if name in self.columns]
+        own = [at for at in self.own_columns.values() if holds_criteria(self.header[at])]
+        return [*ours, *self.expected_columns, *own]
 
     def has_values(self, column: int) -> bool:
         return any(self.at(row, column).strip() for row in self.rows())

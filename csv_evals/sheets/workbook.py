@@ -13,11 +13,11 @@ from lxml.etree import XMLSyntaxError
 from csv_evals.errors import UserError, did_you_mean
 from csv_evals.language import tr
 from csv_evals.records import fingerprint
-from csv_evals.sheets.columns import CRITERIA, keyword_column, reference_rank
+from csv_evals.sheets.columns import CRITERIA, holds_criteria
 from csv_evals.sheets.files import FileSheet
-from csv_evals.sheets.side_tabs import formula_in_prompt, free_title, prompt_cells
+from csv_evals.sheets.side_tabs import check_no_errors, formula_in_prompt, free_title, prompt_cells
 from csv_evals.sheets.tab_choice import filled_tabs, likeliest_tab, service_tab, tabs_of_cases
-from csv_evals.sheets.table import HEADER_SEARCH_ROWS, Edits, Grid, Table, cell_error
+from csv_evals.sheets.table import HEADER_SEARCH_ROWS, Edits, Grid, Table
 from csv_evals.sheets.xlsx.extra_tabs import own_tabs, with_own_tab, with_prompt
 from csv_evals.sheets.xlsx.package import Area, Package, overlap
 from csv_evals.sheets.xlsx.reading import Reader, Worksheet
@@ -117,10 +117,7 @@ class WorkbookSheet(FileSheet):
             tab = self._reader.tab(title)
         if tab.unsaved:
             raise self._unsaved(title, tab)
-        if tab.errors:
-            row, column = tab.errors[0]
-            where = f"{self.name}, {title}!{Table.cell_name(row, column)}"
-            raise cell_error(tab.grid[row][column]).at(where)
+        check_no_errors(tab.grid, tab.errors, f"{self.name}, {title}")
         return tab.grid
 
     def surroundings(self) -> str:
@@ -183,11 +180,13 @@ class WorkbookSheet(FileSheet):
             package = Package(self._data, self.name)
             return package.save() if delete_row(package, table.tab, row, len(table.grid)) else None
 
-    def render_new(self, grid: Grid) -> bytes:
+    def check_creatable(self) -> None:
         if self.path.suffix.lower() != ".xlsx":
-            raise UserError(
-                tr("only .xlsx workbooks can be made."), tr("Name it .xlsx."), self.name
-            )
+            what = tr("only .xlsx workbooks can be made.")
+            raise UserError(what, tr("Name it .xlsx."), self.name)
+
+    def render_new(self, grid: Grid) -> bytes:
+        self.check_creatable()
         from openpyxl import Workbook
 
         book, blank = Workbook(), io.BytesIO()
@@ -249,11 +248,7 @@ def _headings(table: Table, tab: Worksheet) -> set[int]:
     """Rows that are one cell, merged across a case's first column and its criteria."""
     first = min(table.columns.values(), default=0)
     criteria = [table.columns[name] for name in CRITERIA if name in table.columns]
-    criteria += [
-        column
-        for column, header in enumerate(table.header)
-        if keyword_column(header) or reference_rank(header) is not None
-    ]
+    criteria += [column for column, header in enumerate(table.header) if holds_criteria(header)]
     return {
         rows[0]
         for rows, columns in tab.merged

@@ -22,6 +22,12 @@ def find_answer(store: Store, request: str, since: float) -> Answer | None:
     return answer and replace(answer, request=request, at=int(row[1]))
 
 
+def cost_since(store: Store, since: float) -> float:
+    rows = store.execute("SELECT answer FROM answers WHERE at >= ?", (since,))
+    answers = (decoded(_decoder, body) for (body,) in rows)
+    return sum(answer.cost or 0.0 for answer in answers if answer)
+
+
 def save_answer(store: Store, request: str, answer: Answer) -> None:
     row = (request, time.time(), msgspec.json.encode(answer))
     store.execute("INSERT OR REPLACE INTO answers VALUES (?, ?, ?)", row)

@@ -5,13 +5,16 @@ from collections.abc import Iterable, Mapping
 import msgspec
 
 from csv_evals.records import Record
-from csv_evals.store import Store
+from csv_evals.store import Store, decoded
 
 
 class CalibrationSummary(Record, frozen=True):
     date: str
     trusted: bool
     summary: str
+
+
+_calibration = msgspec.json.Decoder(CalibrationSummary)
 
 
 def save_calibration(
@@ -23,12 +26,9 @@ def save_calibration(
 
 def load_calibrations(store: Store, judge: str) -> dict[str, CalibrationSummary]:
     """By criterion."""
-    rows = store.execute(
-        "SELECT criterion, calibration FROM calibrations WHERE judge = ?", (judge,)
-    )
-    return {
-        criterion: msgspec.json.decode(body, type=CalibrationSummary) for criterion, body in rows
-    }
+    query = "SELECT criterion, calibration FROM calibrations WHERE judge = ?"
+    rows = store.execute(query, (judge,))
+    return {criterion: found for criterion, body in rows if (found := decoded(_calibration, body))}
 
 
 def save_judge_lines(store: Store, by_mode: Mapping[str, str]) -> None:

@@ -1,5 +1,6 @@
 """Cases' results. Each distinct one is stored once, and so is each long text in them."""
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 from hashlib import sha256
@@ -13,6 +14,7 @@ from csv_evals.store import Store, as_list, warn_of_damage
 
 LONG_TEXT = 2000  # characters
 SHARED = b"T"  # opens a record whose long texts are in `texts`
+DIGEST = re.compile("[0-9a-f]{32}")
 DAMAGED = translatable("its record in the store is damaged; run it again")
 
 _encode = msgspec.json.encode
@@ -90,7 +92,8 @@ def _read(store: Store, rows: Iterable[tuple[str, bytes, bytes]]) -> Iterator[Ca
             return [with_texts(each) for each in value]
         if not isinstance(value, dict):
             return value
-        if (digest := value.get("$text")) is None:
+        digest = value.get("$text")  # a tool's arguments may have this key too
+        if not (isinstance(digest, str) and DIGEST.fullmatch(digest)):
             return {name: with_texts(each) for name, each in value.items()}
         if digest not in texts:
             row = store.execute("SELECT text FROM texts WHERE digest = ?", (digest,)).fetchone()

@@ -2,10 +2,8 @@
 
 import time
 
-import msgspec
-
-from csv_evals.records import Answer
 from csv_evals.store import Store
+from csv_evals.store.answers import cost_since
 
 
 def begin_spending(store: Store, sheet: str) -> int | None:
@@ -22,8 +20,6 @@ def spent_since(store: Store, sheet: str, since: float) -> float:
     unended = "SELECT number, at FROM spending WHERE sheet = ? AND usd IS NULL"
     for number, began in store.execute(unended, (sheet,)).fetchall():
         # A run that was killed is charged for every answer that has been stored since it began.
-        stored = store.execute("SELECT answer FROM answers WHERE at >= ?", (began,))
-        costs = (msgspec.json.decode(answer, type=Answer).cost or 0.0 for (answer,) in stored)
-        end_spending(store, number, sum(costs))
+        end_spending(store, number, cost_since(store, began))
     total = "SELECT total(usd) FROM spending WHERE sheet = ?"
     return float(store.execute(total, (sheet,)).fetchone()[0])

@@ -1,12 +1,14 @@
 """Sheets as people lay them out: merged cells, formulas, filters and protection."""
 
 import os
+import pathlib
 
 import pytest
 from sheets_service import URL, fill, once
 
 import csv_evals
 from csv_evals import UserError
+from csv_evals.run.init import init
 
 
 def echo(question):
@@ -57,10 +59,28 @@ def test_a_merged_output_is_refused_first(google):
 def test_a_broken_formula_is_no_answer_but_the_same_text_is(google, text):
     tab = google.add("cases", [["input", "must_not_have", "output"], ["Hello", '"rude"', text]])
     tab.formulas[text] = "=GPT(A2)"
-    with pytest.raises(UserError, match="cases!C2: its formula gives"):
+    with pytest.raises(UserError, match="cases!C2: holds the spreadsheet error"):
         csv_evals.run(URL)
     tab.formulas.clear()
     assert csv_evals.run(URL).passed
+
+
+@pytest.mark.parametrize("where", ["cases!A2", "prompt!A2"])
+def test_a_broken_formula_is_not_sent_as_a_variable_or_in_the_prompt(google, where):
+    tabs = {
+        "cases": google.add("cases", [["price", "must_have"], ["#N/A", "ok"]]),
+        "prompt": google.add("prompt", [["The price is {{price}}."], ["#N/A"]]),
+    }
+    tabs[where.partition("!")[0]].formulas["#N/A"] = '=GOOGLEFINANCE("X")'
+    with pytest.raises(UserError, match=f"{where}: holds the spreadsheet error #N/A"):
+        csv_evals.run(URL, model=lambda question: "ok")
+
+
+def test_a_starter_can_be_put_in_a_sheet_by_an_address_without_https(google):
+    google.add("Sheet1", [])
+    init("support-assistant", URL.removeprefix("https://"))
+    assert "cases" in [tab.title for tab in google.tabs]
+    assert not pathlib.Path("docs.google.com").exists()
 
 
 def test_formulas_that_give_the_same_text_are_each_kept(google):

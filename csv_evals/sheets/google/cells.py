@@ -1,10 +1,7 @@
 """From a tab's cells to its cases, by the same rules as in a workbook."""
 
 import re
-from collections.abc import Iterable
 
-from csv_evals.errors import UserError
-from csv_evals.language import tr
 from csv_evals.sheets.table import UNTICKED, Grid, Table, check_size
 from csv_evals.sheets.workbook import table_of
 from csv_evals.sheets.xlsx.reading import Place, Worksheet
@@ -26,18 +23,11 @@ def cases_table(grid: Grid, merged: list[tuple[range, range]], name: str, title:
     return table_of(tab, name, title, named.header_row)
 
 
-def error_like_cells(table: Table) -> list[Place]:
-    """The questions and answers that are broken, if they are formulas and not text."""
-    sent = [table.columns[name] for name in ("input", "history", "output") if name in table.columns]
-    return [(r, c) for r in table.rows() for c in sent if NO_VALUE.fullmatch(table.at(r, c))]
-
-
-def broken_formulas(table: Table, places: Iterable[Place]) -> list[UserError]:
+def error_like_cells(grid: Grid) -> list[Place]:
+    """The cells that are broken, if they are formulas and not text."""
     return [
-        UserError(
-            tr("its formula gives {value}.", value=table.at(*at)),
-            tr("Mend the formula."),
-            table.address(*at),
-        )
-        for at in places
+        (row, column)
+        for row, cells in enumerate(grid)
+        for column, text in enumerate(cells)
+        if NO_VALUE.fullmatch(text)
     ]

@@ -9,14 +9,15 @@ import requests
 
 from csv_evals.errors import UserError, did_you_mean
 from csv_evals.language import tr
-from csv_evals.sheets.google.cells import broken_formulas, cases_table, error_like_cells
+from csv_evals.sheets.google.cells import cases_table, error_like_cells
 from csv_evals.sheets.google.link import Link
 from csv_evals.sheets.google.service import TIMEOUT, check_status, offline, retrying
 from csv_evals.sheets.google.signin import how_to_sign_in
+from csv_evals.sheets.side_tabs import check_no_errors
 from csv_evals.sheets.tab_choice import likeliest_tab, service_tab, tabs_of_cases
 from csv_evals.sheets.table import HEADER_SEARCH_ROWS, Grid, Sheet, Table
 from csv_evals.sheets.xlsx.package import Package
-from csv_evals.sheets.xlsx.reading import Reader
+from csv_evals.sheets.xlsx.reading import Place, Reader, Worksheet
 
 LONGEST_TITLE = 31  # in a workbook
 
@@ -43,7 +44,12 @@ class PublicSheet(Sheet):
 
     def read_tab(self, name: str) -> Grid | None:
         titles = (title for title in self._reader.package.tabs if service_tab(title) == name)
-        return next((self._reader.tab(title).grid for title in titles), None)
+        if (title := next(titles, None)) is None:
+            return None
+        tab = self._reader.tab(title)
+        if name == "prompt":
+            check_no_errors(tab.grid, _broken_formulas(tab.grid, tab), f"{self.name}, {title}")
+        return tab.grid
 
     def case_tabs(self) -> list[str]:
         return tabs_of_cases(self._tops)
@@ -92,7 +98,7 @@ class PublicSheet(Sheet):
             title, notices = exported, []
         self.tab_suffix, tab = "" if title == default else f"#{title}", saved(title)
         table = cases_table(shown if title == exported else tab.grid, tab.merged, self.name, title)
-        table.problems += broken_formulas(table, filter(tab.formulas.get, error_like_cells(table)))
+        table.errors = _broken_formulas(table.grid, tab)
         table.notices += notices
         return table
 
@@ -114,6 +120,10 @@ class PublicSheet(Sheet):
             return reply.content
 
         return retrying(download)
+
+
+def _broken_formulas(shown: Grid, tab: Worksheet) -> list[Place]:
+    return [place for place in error_like_cells(shown) if place in tab.formulas]
 
 
 def _letters(text: str) -> str:

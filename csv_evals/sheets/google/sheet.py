@@ -9,16 +9,16 @@ from time import monotonic
 from csv_evals.errors import UserError, did_you_mean
 from csv_evals.language import tr
 from csv_evals.sheets.columns import FIRST_COLUMNS, LAST_COLUMNS, RUNNER_COLUMNS
-from csv_evals.sheets.google.cells import broken_formulas, cases_table, error_like_cells
+from csv_evals.sheets.google.cells import cases_table, error_like_cells
 from csv_evals.sheets.google.extra_tabs import new_prompt_tab, write_own_tab
 from csv_evals.sheets.google.link import Link
 from csv_evals.sheets.google.removal import delete_empty_row
 from csv_evals.sheets.google.service import Spreadsheet, retrying
 from csv_evals.sheets.google.style import STYLED, style_cases
 from csv_evals.sheets.google.summary import add_summary_line
-from csv_evals.sheets.google.tabs import WRITE_PROBE, GoogleTab
+from csv_evals.sheets.google.tabs import WRITE_PROBE, GoogleTab, is_formula
 from csv_evals.sheets.google.writing import Update
-from csv_evals.sheets.side_tabs import formula_in_prompt, prompt_cells
+from csv_evals.sheets.side_tabs import check_no_errors, formula_in_prompt, prompt_cells
 from csv_evals.sheets.tab_choice import likeliest_tab
 from csv_evals.sheets.table import Edits, Grid, Sheet, Table
 
@@ -52,20 +52,28 @@ class GoogleSheet(Sheet):
         if self._table and monotonic() < self._expires:
             return self._table
         known, table = self._table, retrying(self.fetch)
-        if table is not known and (suspects := error_like_cells(table)):
-            [typed] = retrying(lambda: self.book.read([self.tab().a1()], "FORMULA"))
-            formulas = {
-                (r, c)
-                for r, row in enumerate(typed)
-                for c, v in enumerate(row)
-                if str(v)[:1] == "="
-            }
-            table.problems += broken_formulas(table, (at for at in suspects if at in formulas))
+        if table is not known:
+            table.errors = self._broken_formulas(retrying(self.tab), table.grid)
         return table
 
     def read_tab(self, name: str) -> Grid | None:
         self.read()
-        return self._side_tabs.get(name)
+        grid = self._side_tabs.get(name)
+        if grid and name == "prompt" and (tab := retrying(lambda: self.book.tab_named(name))):
+            check_no_errors(grid, self._broken_formulas(tab, grid), f"{self.name}, {tab.title}")
+        return grid
+
+    def _broken_formulas(self, tab: GoogleTab, grid: Grid) -> list[tuple[int, int]]:
+        if not (suspects := error_like_cells(grid)):
+            return []
+        [typed] = retrying(lambda: self.book.read([tab.a1()], "FORMULA"))
+        formulas = {
+            (row, column)
+            for row, cells in enumerate(typed)
+            for column, value in enumerate(cells)
+            if is_formula(value)
+        }
+        return [place for place in suspects if place in formulas]
 
     def forget(self) -> None:
         """The next read starts afresh, on the same tab."""
@@ -191,7 +199,7 @@ class GoogleSheet(Sheet):
             [shown] = self.book.read([tab.a1("A:A")])
             cells = prompt_cells(self, shown, text, replaces)
             for row, seen in zip_longest(typed, shown):
-                if row != seen and row and str(row[0])[:1] == "=":
+                if row != seen and row and is_formula(row[0]):
                     raise formula_in_prompt(self)
             column = [[cell] for cell in cells]
             self.book.change([*tab.grow(len(cells), 1), tab.fill(0, 0, column)])

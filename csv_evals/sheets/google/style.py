@@ -6,7 +6,15 @@ from math import ceil
 from csv_evals.sheets.columns import role_of
 from csv_evals.sheets.google.notes import header_note
 from csv_evals.sheets.google.service import Spreadsheet
-from csv_evals.sheets.google.tabs import TAB_FIELDS, GoogleTab, Json, consecutive, covers, spans
+from csv_evals.sheets.google.tabs import (
+    TAB_FIELDS,
+    GoogleTab,
+    Json,
+    consecutive,
+    covers,
+    is_formula,
+    spans,
+)
 from csv_evals.sheets.layout import (
     COLOURS,
     FOLDED,
@@ -55,7 +63,7 @@ def style_cases(book: Spreadsheet, tab: GoogleTab, new_headers: Collection[str])
 
 def _has_formulas(book: Spreadsheet) -> bool:
     grids = book.read([tab.a1() for tab in book.tabs() if tab.has_cells], "FORMULA")
-    return any(str(cell)[:1] == "=" for grid in grids for row in grid for cell in row)
+    return any(is_formula(cell) for grid in grids for row in grid for cell in row)
 
 
 def _column_widths(tab: GoogleTab, table: Table, details: Json, new: Collection[str]) -> list[int]:

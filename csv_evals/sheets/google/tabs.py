@@ -200,6 +200,11 @@ class GoogleTab:
         return {"sheetId": self.id, "dimension": dimension} | ends
 
 
+def is_formula(value: object) -> bool:
+    """For a cell that was read with the option FORMULA, which may also give a number."""
+    return str(value).startswith("=")
+
+
 def spans(area: Json) -> tuple[range, range]:
     """An area's rows and columns. A side that it leaves open has no end."""
     return (

@@ -14,7 +14,7 @@ from csv_evals.language import tr
 from csv_evals.sheets.google.backup import Backup
 from csv_evals.sheets.google.conflicts import is_undisturbed, take_back
 from csv_evals.sheets.google.service import Spreadsheet, retrying
-from csv_evals.sheets.google.tabs import GoogleTab, consecutive
+from csv_evals.sheets.google.tabs import GoogleTab, consecutive, is_formula
 from csv_evals.sheets.table import Edits, Grid, Table, column_letters
 
 BATCH_BYTES = 1_500_000  # Google advises staying under 2 MB
@@ -183,7 +183,7 @@ class Update:
         self._formulas = {
             _formula_key(table, row): text
             for row, text in found
-            if text[:1] == "=" and text != table.cell(row, "output")
+            if is_formula(text) and text != table.cell(row, "output")
         }
         return True
 
