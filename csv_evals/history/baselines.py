@@ -93,25 +93,19 @@ def against_history(
         elif case.id not in ids:
             past = ()
         else:
-            known = (
-                each
-                for each in from_results_file(case.id)
-                if same_input(each.case, case.fingerprint)
-            )
+            in_file = from_results_file(case.id)
+            known = (each for each in in_file if same_input(each.case, case.fingerprint))
             # A blank snapshot says that this id had another input, so the case is EDITED.
             past = _of_same_kind(known, model) or (replace(blank, case_id=case.id),)
-        if (
-            pins
-            and (pin := pins[place].baseline[-1:])
-            and same_input(pin[0].case, case.fingerprint)
-        ):
+        pin = pins[place].baseline[-1:] if pins else ()
+        if pin and same_input(pin[0].case, case.fingerprint):
             past = (*(each for each in past if each.case), replace(pin[0], pinned=True))
         results.append(replace(result, baseline=past))
 
     baseline = None
     if pinned:
         baseline = Baseline("pinned", header_of(pinned), served_versions(pinned))
-    # Other shards do not make a first run a second.
+    # For a shard, the run before may be only another shard, which is no baseline.
     elif (last := _run_before(store, run)) and (not run.shard or any(r.baseline for r in results)):
         baseline = Baseline("history", header_of(last.run), last.summary.served)
     elif any(result.baseline and result.baseline[-1].case for result in results):

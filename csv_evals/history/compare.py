@@ -115,16 +115,8 @@ class Comparison(Record, frozen=True):
         )
 
     def to_json(self) -> dict[str, Any]:
-        lists = [
-            "regressed",
-            "fixed",
-            "new",
-            "edited",
-            "removed",
-            "undecided",
-            "unknown",
-            "changed",
-        ]
+        changes = ("regressed", "fixed", "new", "edited", "removed")
+        lists = (*changes, "undecided", "unknown", "changed")
         return {name: list(getattr(self, name)) for name in lists} | {
             "p_value": self.p_value,
             "baseline": self.baseline.id or None,
@@ -142,9 +134,9 @@ class CaseChange(NamedTuple):
 
 
 def compare_results(run: Run, find_result: FindResult) -> tuple[Run, list[Snapshot]]:
-    """Compare each result with its baseline. Also returns what the changed ones changed from.
+    """Compare each result with its baseline.
 
-    The snapshots are those of the regressed cases, if there are any.
+    Also returns the snapshots that cases regressed from or, if none did, were fixed from.
     """
     if run.baseline is None:
         return run, []
@@ -243,7 +235,7 @@ def _broken_and_in_doubt(
     now: Snapshot, present: Mapping[str, State], timelines: Mapping[str, Timeline]
 ) -> tuple[dict[str, Snapshot], dict[Doubt, list[str]]]:
     """The criteria that broke, each with where it was last met; and those that are in doubt."""
-    # The answer as a whole counts where no criterion can tell that it failed.
+    # The whole answer counts only if a person failed it, or it has no criteria to break.
     whole_counts = _failed_by_person(now) or present == {WHOLE: State.BROKEN}
     broke: dict[str, Snapshot] = {}
     doubts: dict[Doubt, list[str]] = {"overruled": [], "unknown": [], "undecided": []}
@@ -279,7 +271,7 @@ def _last(timeline: Timeline, states: Sequence[State]) -> tuple[State | None, Sn
 
 
 def _was_only_unsure(timeline: Timeline, now: Snapshot) -> bool:
-    """The same answer, decided at last, is no change."""
+    """Whether it was always undecided, on other answers: deciding the same one is no change."""
     return bool(timeline) and all(
         state is State.UNSURE and answers_of(snapshot) != answers_of(now)
         for state, snapshot in timeline

@@ -76,9 +76,8 @@ class GateResult(Record, frozen=True):
         found = tr("no data")
         if self.value is not None:
             found = tr("it is {value:g}", value=round(self.value, 4))
-        return (
-            f"{self.gate} ({self.version}: {found})" if self.version else f"{self.gate} ({found})"
-        )
+        version = f"{self.version}: " if self.version else ""
+        return f"{self.gate} ({version}{found})"
 
 
 def feedback(results: Iterable[CaseResult]) -> list[float]:
@@ -173,20 +172,16 @@ def parse_gate(text: str) -> Gate:
         raise UserError(tr('the gate "{text}" cannot be read.', text=text), fix)
     metric, tag, sign, number, percent = parts.groups("")
     if metric not in GATED:
-        raise UserError(
-            tr('there is no metric "{metric}".', metric=metric), did_you_mean(metric, GATED)
-        )
+        what = tr('there is no metric "{metric}".', metric=metric)
+        raise UserError(what, did_you_mean(metric, GATED))
     limit = float(number.replace(",", ".")) / (100 if percent else 1)
     if metric in SHARES and limit > 1:
         fix = tr("Write a share from 0 to 1, or a percentage: 0.95 or 95%.")
-        raise UserError(
-            tr('in the gate "{text}", {metric} is never above 1.', text=text, metric=metric), fix
-        )
+        what = tr('in the gate "{text}", {metric} is never above 1.', text=text, metric=metric)
+        raise UserError(what, fix)
     if percent and metric not in SHARES:
-        raise UserError(
-            tr('in the gate "{text}", {metric} is not a share.', text=text, metric=metric),
-            tr("Leave the % out."),
-        )
+        what = tr('in the gate "{text}", {metric} is not a share.', text=text, metric=metric)
+        raise UserError(what, tr("Leave the % out."))
     return Gate(metric, tag.strip().casefold(), sign, limit)
 
 
@@ -212,6 +207,7 @@ def _apply(text: str, gate: Gate, found: Measure, run: Run) -> GateResult:
         return GateResult(text, None, "holds" if run.shard else "failed")
     # A mean of 0.7 must not miss 0.7 by a float's last digit.
     low, high, limit = (round(each, 9) for each in (*bounds, gate.limit))
+    # The value nearest the limit is tried too: `==` may hold between the bounds and at neither.
     holds = [OPERATORS[gate.operator](x, limit) for x in (low, high, min(max(limit, low), high))]
     if all(holds) and (found.value is not None or gate.metric == "regression_count"):
         return GateResult(text, found.value, "holds")

@@ -1,8 +1,8 @@
 """A regression is a change in the answer, never a change in how answers are graded.
 
 Where a criterion is broken now, and an earlier answer met it under older rules or with the judge
-on or off, today's rules look at that earlier answer again. So they do where a criterion was
-reworded, which must not hide what broke at the same time.
+on or off, that earlier answer is graded again by today's rules. The same is done for a reworded
+criterion, so that rewording cannot hide a regression.
 """
 
 from contextlib import suppress
@@ -149,7 +149,7 @@ def _grade(
     run: Run,
     otherwise: Result = Result.PASS,
 ) -> Result:
-    """What an earlier answer makes of a criterion that is broken now, if the rules can try it."""
+    """Grade an earlier answer on a criterion that is broken now; `otherwise` if no rule can."""
     was_judged = outcome.key in old.judged
     if old.answer not in texts or outcome.column == "judge" or (was_judged and run.judge):
         return otherwise

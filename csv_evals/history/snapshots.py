@@ -46,17 +46,14 @@ def blank_snapshot(run: Run) -> Snapshot:
 
 
 def snapshot_of(result: CaseResult, blank: Snapshot) -> Snapshot:
-    attempts = result.attempts
-    grades = (
-        tuple(dict.fromkeys(map(_grades, attempts))) if attempts[1:] else (_grades(attempts[0]),)
-    )
+    grades = tuple(map(_grades, result.attempts))
     return replace(
         blank,
         model=result.model or blank.model,
         prompt=result.prompt or blank.prompt,
         case_id=result.case.id,
         case=result.case.fingerprint,
-        grades=grades,
+        grades=tuple(dict.fromkeys(grades)) if grades[1:] else grades,
     )
 
 
@@ -139,7 +136,7 @@ def deciding_answer(snapshot: Snapshot) -> str:
 
 
 def is_repeat(old: Snapshot, new: Snapshot) -> bool:
-    """Keeping the older of two such lets a repeated run share its stored records."""
+    """Whether they differ only in their run. Keeping the older lets runs share stored records."""
     return replace(new, run_id=old.run_id) == old
 
 
@@ -167,7 +164,7 @@ def pruned(snapshots: Sequence[Snapshot]) -> tuple[Snapshot, ...]:
 
 
 def assumed_baseline(result: CaseResult, now: Snapshot) -> tuple[Snapshot, ...]:
-    """For a result that says only how it compared: one of format 1, or too large for its cell."""
+    """Infer the baseline of a result without one: from format 1, or too large for its cell."""
     now = replace(now, run_id="")
     if result.earlier:
         return (snapshot_of(result.earlier, now),)

@@ -27,7 +27,7 @@ UNKNOWN_MODEL = translatable("an earlier model")
 
 
 class Held(NamedTuple):
-    """One case's answers, and what made them."""
+    """One case's answers, with the model, prompt and parameters that gave them."""
 
     answers: list[Answer | str]  # for each attempt, its answer or why there is none to grade
     model: str = PASTED
@@ -43,14 +43,14 @@ def held_answers(
     suite: Suite, store: Store, rows: Sequence[Row], target: Target
 ) -> dict[str, Held]:
     """By case id. A row with no answer of its own takes the model's from its results file."""
-    reader, beside = Reader(store), {}
+    reader, in_results = Reader(store), {}
     if suite.copy and not all(row["output"].strip() for row in rows):
-        beside = suite.rows().counterparts(suite.last_results())
+        in_results = suite.rows().counterparts(suite.last_results())
     found = {}
     for row in rows:
-        old = beside.get(row.case.id)
-        is_beside = old and old.written and not row["output"].strip()
-        if old and is_beside and same_input(old.recorded.case, row.case.fingerprint):
+        old = in_results.get(row.case.id)
+        takes_old = old and old.written and not row["output"].strip()
+        if old and takes_old and same_input(old.recorded.case, row.case.fingerprint):
             found[row.case.id] = _held(old, target.asked(row.case), reader)
         else:
             found[row.case.id] = _held(row, target.asked(row.case) if row.written else "", reader)
@@ -59,11 +59,10 @@ def held_answers(
 
 def _held(row: Row, asked: str, reader: Reader) -> Held:
     output = row.recorded_output
-    # A pasted answer is all in its cell, unless a copy of the sheet had to cut it.
+    # A pasted answer is read from its cell, unless a copy of the sheet had to cut it.
     if not (output and row.info and row.run and (output.asked or output.cell)):
-        if (
-            CUT_MARK in (pasted := row.pasted)[-200:]
-        ):  # a spreadsheet touched a cell that we had cut
+        pasted = row.pasted
+        if CUT_MARK in pasted[-200:]:  # we cut it, and a spreadsheet has changed the cell since
             return Held([tr(PARTIAL)])
         return Held([Answer(pasted, pasted=True) if pasted else tr(NO_MODEL)])
 

@@ -16,16 +16,16 @@ from csv_evals.sheets.columns import REVIEW_COLUMNS, RUNNER_COLUMNS, role_of
 from csv_evals.sheets.table import Editor
 
 # People are meant to fill these in, and what they type is carried over.
-OPEN_COLUMNS = (*REVIEW_COLUMNS, "failure_mode")
-OUR_WORDS = {*Result, *get_args(Change)}
+EDITABLE_COLUMNS = (*REVIEW_COLUMNS, "failure_mode")
+RUNNER_WORDS = {*Result, *get_args(Change)}
 MOST_VALUES = 100  # in one row, so that its record fits in a cell
 
 
-class _Column:
+class _ColumnHasher:
     """Hashes one column's cells, most of which repeat the one above."""
 
     def __init__(self, name: str, header: str) -> None:
-        self.name, self.is_open = name, role_of(name) in OPEN_COLUMNS
+        self.name, self.is_editable = name, role_of(name) in EDITABLE_COLUMNS
         self.header = header if header.strip() else ""  # a workbook's table fills in blank ones
         self.text = self.hash = self.sealed = ""
 
@@ -36,11 +36,11 @@ class _Column:
             self.sealed = seal_value(text) if can_be_respelt(text) else ""
 
 
-def _columns(table: Table, editor: Editor) -> list[_Column]:
+def _hashers(table: Table, editor: Editor) -> list[_ColumnHasher]:
     headers = dict(enumerate(table.header)) | editor.edits.get(table.header_row, {})
     names = {column: name for name, column in editor.columns.items()}
     width = max(table.width, max(headers) + 1)
-    return [_Column(names.get(column, ""), headers.get(column, "")) for column in range(width)]
+    return [_ColumnHasher(names.get(at, ""), headers.get(at, "")) for at in range(width)]
 
 
 def with_hashes(
@@ -48,10 +48,10 @@ def with_hashes(
 ) -> Iterator[tuple[int, RunInfo]]:
     """Each row's record, with its cells as they are about to be written.
 
-    `surroundings` is given for a copy, where every cell is ours. Its hash comes first.
+    For a copy, give its `surroundings`: then every cell is hashed, after a hash of those.
     """
     table, cases = rows.restored, {row.number for row in rows.all}
-    columns = _columns(table, editor)
+    columns = _hashers(table, editor)
     outside = None if surroundings is None else cell_hash("", surroundings)
     for row in table.rows():
         before = rows.infos.get(row)
@@ -68,9 +68,9 @@ def with_hashes(
                 column.read(text, into.storable)
             if column.sealed and len(values) < MOST_VALUES:
                 values[column.header.strip()] = column.sealed
-            if column.is_open and row in cases:
+            if column.is_editable and row in cases:
                 continue
-            # In place, a person's text must still show as theirs when a copy replaces this.
+            # In place, a person's cells get no hash, so that a later write sees them as edits.
             if (
                 outside
                 or column.hash in known
@@ -96,8 +96,8 @@ def typed_over(row: Row, names: Iterable[str]) -> list[str]:
             continue
         if row.info:
             lines.append(tr("typed in {name}: {text}", name=name, text=" ".join(text.splitlines())))
-        elif text not in OUR_WORDS and text[0] not in SIGNS.values():
-            # With its `run_info` gone, nobody knows who wrote it.
+        elif text not in RUNNER_WORDS and text[0] not in SIGNS.values():
+            # With no `run_info` there is no telling who wrote it, so it is kept.
             lines.append(tr("was in {name}: {text}", name=name, text=" ".join(text.splitlines())))
     return lines
 
@@ -107,11 +107,11 @@ def would_be_lost(results: Rows, surroundings: str, source: Rows) -> list[str]:
 
     Each kind of change is one sentence.
     """
-    said = _edits(results, surroundings)
+    changes = _describe_edits(results, surroundings)
     gone, other_modes = [], []
     in_source = {old.number: source.by_id[id] for id, old in source.counterparts(results).items()}
     modes_in_source = "failure_mode" in source.table.columns
-    reviews = [name for name in results.table.columns if role_of(name) in OPEN_COLUMNS]
+    reviews = [name for name in results.table.columns if role_of(name) in EDITABLE_COLUMNS]
     for row in results.all:
         source_row = in_source.get(row.number)
         typed = "".join(row[name] for name in (*reviews, "earlier_reviews"))
@@ -124,36 +124,36 @@ def would_be_lost(results: Rows, surroundings: str, source: Rows) -> list[str]:
         ):
             other_modes.append(row.case.id)
     if gone:
-        said.append(tr("Reviewed, but no longer in the sheet: {cases}.", cases=listed(gone)))
+        changes.append(tr("Reviewed, but no longer in the sheet: {cases}.", cases=listed(gone)))
     if other_modes:
-        said.append(tr("Changed failure_mode: {cases}.", cases=listed(other_modes)))
-    return said
+        changes.append(tr("Changed failure_mode: {cases}.", cases=listed(other_modes)))
+    return changes
 
 
-def _edits(rows: Rows, surroundings: str) -> list[str]:
+def _describe_edits(rows: Rows, surroundings: str) -> list[str]:
     table, cases = rows.restored, {row.number for row in rows.all}
-    columns = _columns(table, Editor(table))
-    outside, outside_is_ours = cell_hash("", surroundings), False
+    columns = _hashers(table, Editor(table))
+    outside, same_surroundings = cell_hash("", surroundings), False
     edited: list[str] = []
     cleared: list[str] = []
     for row in table.rows():
         hashes = rows.infos[row].cell_hashes if row in rows.infos else set()
-        outside_is_ours |= outside in hashes
+        same_surroundings |= outside in hashes
         found = {
             place: cell_hash(column.header, text)
             for place, (column, text) in enumerate(zip(columns, table.grid[row], strict=False))
             if text and not text.isspace() and column.name != "run_info"
-            if not (column.is_open and row in cases)
+            if not (column.is_editable and row in cases)
         }
         if changed := [column for column, digest in found.items() if digest not in hashes]:
             edited += (table.cell_name(row, column) for column in changed)
         elif len(hashes.difference(found.values())) > 1:
             cleared.append(str(row + 1))
-    said = []
+    changes = []
     if edited:
-        said.append(tr("Changed cells: {cells}.", cells=listed(edited)))
+        changes.append(tr("Changed cells: {cells}.", cells=listed(edited)))
     if cleared:
-        said.append(tr("Rows with a cleared cell: {rows}.", rows=listed(cleared)))
-    if not outside_is_ours:
-        said.append(tr("Something outside the cases changed, such as another tab or a comment."))
-    return said
+        changes.append(tr("Rows with a cleared cell: {rows}.", rows=listed(cleared)))
+    if not same_surroundings:
+        changes.append(tr("Something outside the cases changed, such as another tab or a comment."))
+    return changes

@@ -28,7 +28,7 @@ def result_cells(result: CaseResult, rival: CaseResult | None = None) -> dict[st
     return {
         "result": str(shown.result),
         "reason": result.reason,
-        "checks": sys.intern("\n".join(checks)),  # many rows say the same
+        "checks": sys.intern("\n".join(checks)),  # saves memory, as many rows are equal
         "judge_result": str(shown.judge_result or "") if judged else "",
         "judge_reason": "\n".join(map(_judge_line, judged)),
         "judge_score": "" if score is None else f"{round(score, 2):g}",
@@ -64,7 +64,7 @@ def repeat_cells(result: CaseResult, version: str = "") -> dict[str, str]:
 
 
 def _check_lines(outcomes: Iterable[Outcome]) -> list[str]:
-    demands, lines = _demands(current_language()), []
+    labels, lines = _column_labels(current_language()), []
     for outcome in outcomes:
         if outcome.column == "judge":
             continue
@@ -73,15 +73,15 @@ def _check_lines(outcomes: Iterable[Outcome]) -> list[str]:
             criterion = shorten(criterion, 100)
         if outcome.judged:
             evidence = tr("the judge decided. {evidence}", evidence=evidence)
-        demand = demands[outcome.column]
-        line = f"{SIGNS[outcome.result]} {demand} {criterion} [{outcome.reading}]: {evidence}"
+        label = labels[outcome.column]
+        line = f"{SIGNS[outcome.result]} {label} {criterion} [{outcome.reading}]: {evidence}"
         is_tidy = line.isprintable() and "  " not in line
         lines.append(line.rstrip() if is_tidy else " ".join(line.split()))
     return lines
 
 
 @cache
-def _demands(language: Language) -> dict[Column, str]:
+def _column_labels(language: Language) -> dict[Column, str]:
     """What a line of `checks` calls each column."""
     wanted = dict.fromkeys(get_args(Column), tr("must have"))
     return wanted | {"must_not_have": tr("must not have"), "expected": tr("expected")}

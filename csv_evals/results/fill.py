@@ -77,7 +77,7 @@ class Filler:
         if run and not shard_rows:
             self.results = _results_by_row(run.results, rows)
         self.shown_reviews: list[Typed] = []  # in the rows that have no record to hold them
-        self.holds_peoples_text = False  # that may be in no other file
+        self.holds_peoples_text = False  # whether it writes notes that no other file may have
         self._rivals = [{result.case.id: result for result in each.results} for each in rivals]
         old_columns = previous.table.columns if previous else {}
         others = list(filter(VERSION_COLUMN.fullmatch, old_columns | rows.table.columns))
@@ -90,7 +90,7 @@ class Filler:
         self._outdated: list[str] = []
 
     def edits(self, reviews: Reviews, in_source: Reviews, surroundings: str | None) -> Edits:
-        """For a copy, give what is typed in its source's review cells, and its `surroundings`."""
+        """`in_source` and `surroundings` are for a copy: its source's reviews, and other text."""
         if self.run or self.is_replacing:
             for name in self._columns():
                 self.editor.column(name)
@@ -122,7 +122,7 @@ class Filler:
     def notices(self, source: Sheet) -> list[str]:
         placed = {result.case.id for result in self.results.values()}
         lost = [r.case.id for r in self.run.results if r.case.id not in placed] if self.run else []
-        said = {
+        ids_by_notice = {
             tr("The answer or case changed, so reviews moved to earlier_reviews"): self._moved,
             tr(
                 "Reviews in {source} are of an earlier answer or case, and do not count"
@@ -132,7 +132,7 @@ class Filler:
             ): self._outdated,
             tr("Edited during the run, so not filled in"): lost,
         }
-        return [f"{what}: {listed(ids)}." for what, ids in said.items() if ids]
+        return [f"{what}: {listed(ids)}." for what, ids in ids_by_notice.items() if ids]
 
     def _identity(self, row: Row) -> Identity:
         """The case and the answer that the row is about to show."""
@@ -192,7 +192,7 @@ class Filler:
             result = result or unpack_result(info.result)
         shown = shown_review(reviews, subject, result)
         in_cells = [shown]
-        written = self._show(shown, REVIEW_COLUMNS, row, cells)
+        written = self._put_review(shown, REVIEW_COLUMNS, row, cells)
         if info and (run := unpack_run(info.run)) and run.rivals:
             recorded = []
             for rival, packed in zip(run.rivals, info.rivals, strict=False):
@@ -202,13 +202,13 @@ class Filler:
                     review = shown_review(reviews, about, theirs)
                 in_cells.append(review)
                 columns = [version_column(name, rival.version) for name in REVIEW_COLUMNS]
-                review = self._show(review, columns, row, cells)
+                review = self._put_review(review, columns, row, cells)
                 recorded.append(review and hashed(review))
             info = replace(info, rival_reviews=tuple(recorded) if any(recorded) else ())
         cells["earlier_reviews"] = earlier_lines(reviews, list(filter(None, in_cells)), notes)
         return self._record_review(row, info, written, in_source)
 
-    def _show(
+    def _put_review(
         self, review: Review | None, columns: Sequence[str], row: Row, cells: Cells
     ) -> Review | None:
         """Put a review in its verdict and note columns, and return it as they will hold it."""
@@ -229,8 +229,8 @@ class Filler:
         source = source and Review(source.case, source.answer, source.verdict, source.note)
         if info is None:
             if written and (written.verdict or written.note):
-                said = (written.case, written.answer, written.verdict, written.note)
-                self.shown_reviews.append(Typed(*said, case_id=row.case.id))
+                fields = (written.case, written.answer, written.verdict, written.note)
+                self.shown_reviews.append(Typed(*fields, case_id=row.case.id))
             return None
         return replace(
             info, review=written and hashed(written), source_review=source and hashed(source)
@@ -246,7 +246,7 @@ class Filler:
             output = Output(whole, text_fingerprint(text) if is_cut else "", result.asked)
             cells = {"output": text} if answer.pasted else _with_model_output(row, text)
         else:
-            cells, output = self._kept_output(row, old)
+            cells, output = self._earlier_output(row, old)
         rivals = [each.get(result.case.id) for each in self._rivals] if self._rivals else []
         packed = self._pack(row, result)
         info = RunInfo(
@@ -288,7 +288,7 @@ class Filler:
     def _pack_rivals(
         self, row: Row, rivals: Sequence[CaseResult | None], used: int
     ) -> tuple[str, ...]:
-        """They share the room that is left once the row's own result has `used` some."""
+        """`used` is the length of the row's own result. The rest of the cell is split evenly."""
         room = (LONGEST_RESULT + LONGEST_RUN - used) // max(len(rivals), 1)
         return tuple(
             self._pack(row, replace(each, earlier=None), room) if each else "" for each in rivals
@@ -300,10 +300,10 @@ class Filler:
             return row.info
         result, rivals = Reader().result(row), Reader().rival_results(row)
         packed = self._pack(row, result)
-        beside = self._pack_rivals(row, rivals, len(packed))
-        return replace(row.info, v=FORMAT_VERSION, result=packed, rivals=beside)
+        packed_rivals = self._pack_rivals(row, rivals, len(packed))
+        return replace(row.info, v=FORMAT_VERSION, result=packed, rivals=packed_rivals)
 
-    def _kept_output(self, row: Row, old: Row) -> tuple[Cells, Output | None]:
+    def _earlier_output(self, row: Row, old: Row) -> tuple[Cells, Output | None]:
         """With no new answer, the one that a model gave before stays, under that model's name."""
         if not (old.info and old.run and (output := old.written)):
             return {}, Output(text_fingerprint(row.pasted)) if row.pasted else None
@@ -329,9 +329,9 @@ class Filler:
             result = without_pass(result, tr(OTHER_PROMPT))
         kept = (*BASELINE_COLUMNS, *self._version_columns)
         cells = result_cells(result) | {name: old[name] for name in kept}
-        return cells | (
-            _with_model_output(row, old["output"]) if old.written else {}
-        ), self._upgraded_info(old)
+        if old.written:
+            cells |= _with_model_output(row, old["output"])
+        return cells, self._upgraded_info(old)
 
 
 def _unknown_review(verdict: str, note: str, reviews: Reviews) -> list[str]:
@@ -347,7 +347,7 @@ def _unknown_review(verdict: str, note: str, reviews: Reviews) -> list[str]:
 
 
 def _results_by_row(results: Sequence[CaseResult], rows: Rows) -> dict[str, CaseResult]:
-    """By the id of its row, each result that is still true of one: people edit during a run."""
+    """Results by row id, without those whose rows were edited during the run."""
 
     def fits(result: CaseResult, row: Row) -> bool:
         if result.case.fingerprint != row.case.fingerprint:

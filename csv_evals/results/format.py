@@ -25,7 +25,7 @@ MOST_REMOVED = 20  # ids of cases that only the baseline has; every row repeats 
 LARGEST_UNPACKED = 2_000_000  # bytes
 LOST = "\0"  # in place of a format 1 verdict of which only a hash is known; nobody can type it
 NO_CASE = Case("")  # in a packed result, as the row's own cells hold the case
-# What most records say, so that short ones compress too. Files depend on it: never change it.
+# zlib's preset dictionary, so that short records compress too. Files depend on it: never change it.
 DICTIONARY = (
     b'"source":"suite":"started":"prompt":{"recorded":"params":{"judge":"stage":"shard":'
     b'"selection":"gates":["regression_count <= 0","pass_rate >= "seconds":"rules":2,'
@@ -44,7 +44,7 @@ DICTIONARY = (
 
 
 class Output(Record, frozen=True):
-    """What stood in the `output` cell when the row was written."""
+    """What the `output` cell held when the row was written."""
 
     answer: str  # a fingerprint of the whole text
     cell: str = ""  # and of the cell, where it could not hold that text
@@ -73,7 +73,7 @@ class RunInfo(Record, frozen=True):
     result: str = ""
     rivals: tuple[str, ...] = ()  # the packed result of each of `Run.rivals`
     rival_reviews: tuple[Review | None, ...] = ()  # and its `review`, if any of them has one
-    answer_column: str = ""  # the person's own column that stood for `output`, if one did
+    answer_column: str = ""  # the person's own column that was read as `output`, if any
 
     @property
     def cell_hashes(self) -> set[str]:
@@ -84,7 +84,7 @@ class RunInfo(Record, frozen=True):
 _encode = msgspec.json.Encoder().encode
 _info = msgspec.json.Decoder(RunInfo).decode
 _result = msgspec.json.Decoder(CaseResult).decode
-# Starting takes most of its time, so it is started once, and copied.
+# Setting a compressor up takes longer than using it, so this one is copied for each record.
 _packer = zlib.compressobj(level=1, wbits=12, memLevel=4, strategy=zlib.Z_FIXED, zdict=DICTIONARY)
 
 
@@ -129,15 +129,9 @@ def _line(packed_run: str, model: str, prompt: str) -> str:
 
 
 def pack_run(run: Run) -> str:
-    """Without its results, its prompt's text, or any path: a cell must not choose a file."""
-
-    def header(each: Run) -> Run:
-        prompt = Prompt(recorded=each.prompt.version)
-        return replace(each, results=(), prompt=prompt, source="", results_at="", unread=())
-
-    kept = header(run)
+    kept = _header(run)
     if run.baseline:
-        removed, old = run.baseline.removed[:MOST_REMOVED], header(run.baseline.run)
+        removed, old = run.baseline.removed[:MOST_REMOVED], _header(run.baseline.run)
         kept = replace(kept, baseline=replace(run.baseline, run=old, removed=removed))
     if len(packed := pack(kept)) <= LONGEST_RUN:
         return packed
@@ -155,11 +149,13 @@ def unpack_run(packed: str) -> Run | None:
         run = msgspec.json.decode(unpack(packed), type=Run)
     except (ValueError, zlib.error):
         return None
-    return replace(_without_paths(run), rivals=tuple(map(_without_paths, run.rivals)))
+    return replace(_header(run), rivals=tuple(map(_header, run.rivals)))
 
 
-def _without_paths(run: Run) -> Run:
-    return replace(run, source="", results_at="", prompt=Prompt(recorded=run.prompt.version))
+def _header(run: Run) -> Run:
+    """Without its results, its prompt's text, or the paths that we open: a cell is only data."""
+    prompt = Prompt(recorded=run.prompt.version)
+    return replace(run, results=(), prompt=prompt, source="", results_at="", unread=())
 
 
 def unpack_result(packed: str) -> CaseResult | None:
@@ -172,7 +168,7 @@ def unpack_result(packed: str) -> CaseResult | None:
     earlier = result.earlier
     if not result.attempts or (earlier and not earlier.attempts):
         return None
-    # A whole case names its attached files, and a cell must not choose a file.
+    # Only its id and fingerprint are taken: a whole case could name files to open.
     if earlier:
         case = Case(earlier.case.id, fingerprint=earlier.case.fingerprint)
         earlier = replace(earlier, case=case, earlier=None)

@@ -79,7 +79,7 @@ class Info(Record, frozen=True):
 
 
 def read_info(table: Table, row: int, case: Case | None) -> RunInfo | None:
-    """A row's record as format 2 would have it."""
+    """Convert a row's record to format 2."""
 
     def cell(name: str) -> str:
         return table.cell(row, name)

@@ -15,7 +15,7 @@ from csv_evals.records import Answer, Attempt, Case, CaseResult, Record, Verdict
 from csv_evals.results.format import LONGEST_RESULT, NO_CASE, compress, decompress, pack
 from csv_evals.results.sealing import seal, unseal
 
-SHORT_FINDINGS = 300  # bytes, which are not worth compressing
+SHORT_FINDINGS = 300  # bytes; shorter ones are not worth compressing
 
 # The key that seals what was found in an answer. None leaves its findings out.
 KeyOf = Callable[[Answer | None], str | None]
@@ -54,7 +54,7 @@ def _pack_sealed(result: CaseResult, key_of: KeyOf) -> str:
     by_answer: dict[str, tuple[Answer | None, list[Findings]]] = {}
     for attempt in (*result.attempts, earlier.shown) if earlier else result.attempts:
         fingerprint = attempt.answer_fingerprint
-        bare, findings = _split(attempt, fingerprint, is_first=not attempts)
+        bare, findings = _split_findings(attempt, fingerprint, is_first=not attempts)
         attempts.append(bare)
         by_answer.setdefault(fingerprint, (attempt.answer, []))[1].append(findings)
     if earlier:
@@ -71,12 +71,15 @@ def _pack_sealed(result: CaseResult, key_of: KeyOf) -> str:
 
 
 def _salted(key: str, body: str) -> str:
-    """With the checksum that ends the body, so that two runs do not share a key."""
+    """Salt the key with the checksum that ends the body, so that two runs do not share one."""
     return body[-8:] + key
 
 
-def _split(attempt: Attempt, fingerprint: str, is_first: bool) -> tuple[Attempt, Findings]:
-    """The first answer's fingerprint is kept apart: without it, many rows pack the same."""
+def _split_findings(attempt: Attempt, fingerprint: str, is_first: bool) -> tuple[Attempt, Findings]:
+    """An attempt without any text that may quote its answer, and that text.
+
+    The first answer's fingerprint is left out too, so that equal rows share one cached packing.
+    """
     outcomes, found = [], []
     for each in attempt.outcomes:
         outcomes.append(replace(each, evidence="", quotes=(), question=""))
@@ -89,7 +92,7 @@ def _split(attempt: Attempt, fingerprint: str, is_first: bool) -> tuple[Attempt,
         tuple(outcomes),
         attempt.judge_calls and tuple(map(_without_text, attempt.judge_calls)),
         attempt.human_result,
-        attempt.human_reason and "…",  # that there is one bears on the result
+        attempt.human_reason and "…",  # `Attempt.result` asks only whether there is one
         attempt.unclear_verdict,
     )
     return bare, Findings(*reasons, found, attempt.material, attempt.verdicts)

@@ -40,7 +40,7 @@ def saved_as(results: Path, kinds: Sequence[str] = KINDS) -> list[Path]:
 
 
 def dated(path: Path, is_unread: bool = False) -> Path:
-    """A free name to keep a file under. One that is unread stays among those of `saved_as`."""
+    """A free name with the date in it. With `is_unread`, it is one that `saved_as` finds."""
     stem = results_of(path).stem + ("-unread-" if is_unread else ".")
     now = f"{datetime.now():%Y-%m-%d_%H%M%S}"
     names = (path.with_stem(f"{stem}{now}{f'_{n}' if n > 1 else ''}") for n in count(1))

@@ -1,4 +1,4 @@
-"""The results that a sheet holds. They are whole without a store, which only adds long texts."""
+"""Reading the results in a sheet. No store is needed; one only adds the texts that were cut."""
 
 from collections.abc import Collection, Mapping, Sequence
 from itertools import chain, repeat
@@ -76,9 +76,8 @@ class Reader:
         if stored := self.stored(run_id, row.info.case, shown):
             old = stored.case
             case = replace(case, criteria=old.criteria, attachment=old.attachment, files=old.files)
-            if (
-                row.run.rules == 1 or not has_findings
-            ):  # format 1 has only the attempt that is shown
+            # Format 1 recorded only the attempt that is shown.
+            if row.run.rules == 1 or not has_findings:
                 result = replace(result, attempts=stored.attempts)
             whole = (each for each in stored.attempts if each.answer and not each.answer.whole)
             texts |= {each.answer_fingerprint: each.output for each in whole}
@@ -193,7 +192,7 @@ def without_pass(result: CaseResult, why: str) -> CaseResult:
     """A PASS that is no longer true of its row becomes REVIEW."""
     if result.result is not Result.PASS:
         return result
-    # With no answer, no verdict can pass it again.
+    # The answer is dropped, or a person's old verdict on it would pass the row again.
     shown = Attempt(None, Result.REVIEW, why, (), result.shown.judge_calls)
     return replace(result, attempts=(shown, *result.attempts[1:]), vs_baseline="")
 

@@ -30,7 +30,7 @@ def can_be_respelt(text: str) -> bool:
 @lru_cache(maxsize=1024)
 def seal_value(written: str) -> str:
     """Its hash, then the value itself, which only a respelling of it can unseal."""
-    copies = (seal(written.encode(), key) for key in sorted(_lasting_parts(written)))
+    copies = (seal(written.encode(), key) for key in sorted(_invariants(written)))
     return cell_hash("", written) + ".".join(copies)
 
 
@@ -39,15 +39,15 @@ def unseal_value(sealed: str, cell: str) -> str:
     wanted, copies = sealed[:HASH_LENGTH], sealed[HASH_LENGTH:].split(".")
     if cell_hash("", cell) == wanted or len(cell) > LONGEST:
         return cell
-    for key, copy in product(_lasting_parts(cell, may_have_grown=True), copies):
+    for key, copy in product(_invariants(cell, may_have_grown=True), copies):
         with suppress(ValueError):
             if cell_hash("", written := unseal(copy, key).decode()) == wanted:
                 return written
     return cell
 
 
-def _lasting_parts(text: str, may_have_grown: bool = False) -> set[str]:
-    """What respelling leaves of a value: a number's leading digits, a date's numbers."""
+def _invariants(text: str, may_have_grown: bool = False) -> set[str]:
+    """The parts of a value that no respelling changes: leading digits, or a date's numbers."""
     text = text.strip().lower()
     if text in TRUTH:
         return {str(TRUTH[text])}
@@ -73,7 +73,7 @@ def _same_number(old: str, new: str) -> bool:
     old_unit, new_unit = ("".join(UNIT.findall(text)) for text in (old, new))
     if new_unit not in ("", old_unit):
         return False
-    # Spreadsheets drop idle zeros from a bare number. One that gained some was typed so.
+    # Spreadsheets drop leading and trailing zeros, so a number that gained some was retyped.
     if not new_unit and re.fullmatch(r"-?(0\d+|\d+[.,](\d{0,1}|\d{3,})0)", new):
         return False
     scale = 100 if old_unit == "%" and not new_unit else 1
@@ -87,7 +87,7 @@ def _same_number(old: str, new: str) -> bool:
 
 
 def _numbers(text: str) -> list[float]:
-    """With a point, and with a comma, as the decimal sign."""
+    """The values that a text may mean, with a point or a comma as its decimal sign."""
     bare = re.sub(r"^\((.*)\)$", r"-\1", re.sub(r"\s", "", UNIT.sub("", text)))
     if not (parts := NUMBER.fullmatch(bare)):
         return []

@@ -27,7 +27,7 @@ from csv_evals.store import Store, transaction
 from csv_evals.store import reviews as stored
 from csv_evals.suite.identity import NO_ANSWER, Identity, parts_of, same_input
 
-OLDER_COPIES = 3  # of each row, whose cells are remembered
+OLDER_COPIES = 3  # how many earlier writes of a row have their review cells remembered
 
 
 class ReviewLog(NamedTuple):
@@ -39,14 +39,14 @@ class CellEdit(NamedTuple):
     """What a person did to a row's review cells. None is a cell that they left alone."""
 
     rows: Rows
-    row: Row  # that shows the answer; it is in a results file if theirs has none
+    row: Row  # that shows the answer: the results file's, if the edited row has none
     verdict: str | None
     note: str | None
     shown: Review | None  # what we had written there
 
 
 def hashed(review: Review) -> Review:
-    """As a record holds it: the note is in its own cell, and may be long."""
+    """For `run_info`, which holds only a hash of the note, as that may be long."""
     return replace(review, note=review.note and cell_hash("", review.note), excerpt="")
 
 
@@ -76,13 +76,9 @@ def read_reviews(
                 unread.append(_why_unread(suite, sheet, error))
     files = {}
     for sheet, each in tables.items():
+        has_reviews = _has_reviews(each) or "baseline_result" in each.columns
         # A review that was typed, and is now cleared, is an edit too.
-        has_versions = "baseline_result" in each.columns
-        if (
-            _has_reviews(each)
-            or has_versions
-            or stored.load_cells(store, suite.name, sheet.location)
-        ):
+        if has_reviews or stored.load_cells(store, suite.name, sheet.location):
             rows = suite.rows(sheet, each)
             if sheet not in other_files or _holds_our_results(suite, sheet, rows):
                 files[sheet] = rows
@@ -189,7 +185,7 @@ class _ReviewReader:
             views += [(sheet, f"{sheet.location} [{name}]", each) for name, each in versions]
         self._recover_from_records([rows for _, _, rows in views])
         edits = [edit for view in views for edit in self._edits(*view)]
-        # Nobody knows in which order they were typed, so fails go first, and then stand.
+        # Their order is unknown. Fails go first, as `_is_concurrent_fail` then lets them win.
         edits.sort(key=lambda edit: read_yes_no(edit.verdict or "") is not False)
         for edit in edits:
             self._apply_edit(edit)
@@ -220,8 +216,8 @@ class _ReviewReader:
         before = stored.load_cells(self.store, self.suite.name, location)
         seen, now = by_case(before, (row.recorded for row in rows.all)), list[Typed]()
         results = self._results()
-        beside = rows.counterparts(results) if results is not rows else {}
-        if sheet.in_memory:  # every DataFrame speaks for itself
+        in_results = rows.counterparts(results) if results is not rows else {}
+        if sheet.in_memory:  # a DataFrame's verdicts replace those of the last one
             for review in before:
                 self._withdraw(review)
             seen = {}
@@ -229,12 +225,12 @@ class _ReviewReader:
             earlier, stamp = seen.get(row.case.id, []), _stamp(row)
             # An editor may yet save an older copy of the row over this one.
             now += [each for each in earlier if each.stamp not in ("", stamp)][-OLDER_COPIES:]
-            old = _previous_cells(row, earlier, beside.get(row.case.id))
+            old = _previous_cells(row, earlier, in_results.get(row.case.id))
             cells = row["human_verdict"].strip(), row["human_note"].strip()
             if not (old or any(cells)):
                 continue
             shown = row.info.review if row.info else None
-            holder, about = self._row_with_answer(rows, row, beside.get(row.case.id))
+            holder, about = self._row_with_answer(rows, row, in_results.get(row.case.id))
             subject = about.recorded
             verdict, note = _differences(row, old)
             if old and verdict is None and note is None:
@@ -261,14 +257,14 @@ class _ReviewReader:
         sheet = self.suite.results
         return self.suite.rows(sheet, self.tables[sheet]) if sheet in self.tables else None
 
-    def _row_with_answer(self, rows: Rows, row: Row, beside: Row | None) -> tuple[Rows, Row]:
+    def _row_with_answer(self, rows: Rows, row: Row, in_results: Row | None) -> tuple[Rows, Row]:
         """The row that shows the answer which the person has seen."""
         results = self._results()
-        if row.run or not (results and beside and beside.run):
+        if row.run or not (results and in_results and in_results.run):
             return rows, row
-        is_same = beside.recorded.answer == row.identity.answer
-        if not row["output"].strip() or (is_same and rows.case_is_as_run(row, beside.info)):
-            return results, beside
+        is_same = in_results.recorded.answer == row.identity.answer
+        if not row["output"].strip() or (is_same and rows.case_is_as_run(row, in_results.info)):
+            return results, in_results
         return rows, row
 
     def _apply_edit(self, edit: CellEdit) -> None:
@@ -281,8 +277,7 @@ class _ReviewReader:
         # The row was edited too, so the review may be of either answer.
         # A fail is safe on both; a pass is safe on neither, and is only kept.
         if read_yes_no(row["human_verdict"]):
-            kept = revise(None, then._replace(answer=""), (), row["human_verdict"], edit.note, "")
-            self.log.append(kept)
+            self._keep_as_note(then, row["human_verdict"], edit.note)
             return self._add_review(edit._replace(verdict="", note=None), then, seen)
         self._add_review(edit, then, seen)
         if edit.verdict or edit.note:
@@ -297,14 +292,16 @@ class _ReviewReader:
         if current and self._is_concurrent_fail(current, edit):
             verdict = None
             if current.note and note is not None:  # the fail keeps its note, and this one is kept
-                self.log.append(
-                    revise(None, subject._replace(answer=""), (), edit.verdict, note, "")
-                )
+                self._keep_as_note(subject, edit.verdict, note)
                 note = None
         review = revise(current, subject, seen, verdict, note, edit.row["output"])
-        if _content(review) != (_content(current) if current else ("", "", ())):
+        if _comparable(review) != (_comparable(current) if current else ("", "", ())):
             reviews.append(review)
             self.log.append(review)
+
+    def _keep_as_note(self, subject: Identity, verdict: str | None, note: str | None) -> None:
+        """Log a review that is about no answer: it decides nothing, but is not lost."""
+        self.log.append(revise(None, subject._replace(answer=""), (), verdict, note, ""))
 
     def _is_concurrent_fail(self, review: Review, edit: CellEdit) -> bool:
         """Whether it is a fail that reached the store only now, and from another row."""
@@ -329,21 +326,22 @@ def _stamp(row: Row) -> str:
     return f"{row.run.id} {shown.time if shown else 0}"
 
 
-def _previous_cells(row: Row, seen: Sequence[Typed], beside: Row | None) -> Review | None:
+def _previous_cells(row: Row, seen: Sequence[Typed], in_results: Row | None) -> Review | None:
     """What the row's cells held when we last read or wrote them."""
     stamp = _stamp(row)
     seen = [each for each in seen if each.stamp == stamp]
     if row.info and row.run:
         return next((each for each in seen if each.answer == row.recorded.answer), row.info.review)
-    old = seen[-1] if seen else beside.info.source_review if beside and beside.info else None
-    # A fail in a row whose input and answer are both new is no leftover, but the row's own.
+    recorded = in_results.info.source_review if in_results and in_results.info else None
+    old = seen[-1] if seen else recorded
+    # If the input and the answer are both new, a fail counts as typed for this row.
     if old and read_yes_no(row["human_verdict"]) is False:
         is_same = same_input(old.case, row.case.fingerprint)
         return old if is_same or row.identity.answer in (old.answer, NO_ANSWER) else None
     return old
 
 
-def _content(review: Review) -> tuple[str, str, tuple[str, ...]]:
+def _comparable(review: Review) -> tuple[str, str, tuple[str, ...]]:
     criteria = review.criteria if read_yes_no(review.verdict) else ()
     return review.verdict, review.note.replace("\r\n", "\n"), criteria
 

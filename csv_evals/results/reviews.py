@@ -1,7 +1,7 @@
 """The rules of human verdicts.
 
 A fail belongs to the answer, whatever happens to the criteria. A pass covers the criteria that
-the person saw. The latest word wins, and no note is lost.
+the person saw. The latest verdict wins, and no note is lost.
 """
 
 import time
@@ -50,7 +50,7 @@ def by_case(reviews: Sequence[R], cases: Iterable[Identity]) -> dict[str, list[R
 
 
 def latest(reviews: Reviews, case: str, answer: str) -> Review | None:
-    """The last word on an answer. It may be a withdrawal."""
+    """The latest review of an answer. It may be a withdrawal."""
     about = (r for r in reversed(reviews) if r.answer == answer and same_input(r.case, case))
     return next(about, None) if answer else None
 
@@ -88,14 +88,14 @@ def revise(
         case_id=subject.id,
         excerpt=shorten(answer),
         date=date.today().isoformat(),
-        time=max(round(time.time(), 6), review.time + 0.001),  # another machine's clock may lead
+        time=max(round(time.time(), 6), review.time + 0.001),  # clocks differ between machines
     )
 
 
 def _decide(
     review: Review, case: str, machine: Result, unmet: Sequence[str]
 ) -> tuple[Result | None, tuple[str, ...]]:
-    """The person's result if they have the last word, and the criteria that they overrule."""
+    """The person's result, or None if they do not decide; and the criteria that they overrule."""
     passed = read_yes_no(review.verdict)
     if passed is None:
         return Result.REVIEW if review.verdict and machine is Result.PASS else None, ()
@@ -107,7 +107,7 @@ def _decide(
 
 
 def apply_reviews(result: CaseResult, reviews: Reviews) -> CaseResult:
-    """Give people the last word on the answers that they saw, the baseline's included."""
+    """Apply people's verdicts to the answers that they saw, the baseline's included."""
     if not reviews:
         return result
     case, earlier = result.case.fingerprint, result.earlier
@@ -169,15 +169,13 @@ def _reason(attempt: Attempt, review: Review) -> str:
             machine=machine,
             found=attempt.machine_reason,
         )
-    return (
-        reason
-        if passed
-        else tr("{first}; also {second}", first=reason, second=attempt.machine_reason)
-    )
+    if passed:
+        return reason
+    return tr("{first}; also {second}", first=reason, second=attempt.machine_reason)
 
 
 def shown_review(reviews: Reviews, subject: Identity, result: CaseResult | None) -> Review | None:
-    """The review for a row's own cells. A pass that no longer decides makes room for a new one."""
+    """The review to show in a row. A pass that misses a new criterion is not shown."""
     review = latest(reviews, subject.case, subject.answer)
     if review and result and read_yes_no(review.verdict):
         shown = _reviewed(result.shown, subject.case, [review])

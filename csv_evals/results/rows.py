@@ -39,7 +39,7 @@ class Row(Record, frozen=True):
         return "" if at is None or at >= len(cells) else cells[at]
 
     def sealing_key(self, answer: str, stored: Callable[[str], str] = str) -> str:
-        """For what was found in an answer, which may quote the question too.
+        """The key that encrypts an answer's findings, which may quote the question too.
 
         `stored` gives a text as the sheet that is being written will hold it.
         """
@@ -64,7 +64,7 @@ class Row(Record, frozen=True):
 
     @property
     def written(self) -> Output | None:
-        """The same, if it is a model's answer."""
+        """`recorded_output`, if it is a model's answer."""
         output = self.recorded_output
         return output if output and output.asked else None
 
@@ -84,7 +84,7 @@ class Row(Record, frozen=True):
 
     @property
     def recorded(self) -> Identity:
-        """The same as they were when the row's result was written, if it has one."""
+        """`identity` as it was when the row's result was written, if it has one."""
         if not (self.info and self.info.run):
             return self.identity
         output = self.info.output
@@ -160,10 +160,10 @@ class Rows:
         self,
         row: Row,
         used: Sequence[str],
-        kept: Callable[[str], str] = str,
+        stored: Callable[[str], str] = str,
         is_format1: bool = False,
     ) -> str:
-        """A hash of the cells that make a case, as a sheet `kept` them.
+        """A hash of the cells that make a case, as a sheet `stored` them.
 
         Unlike a case's fingerprint, it needs no attachment, prompt or `--criteria` sheet.
         """
@@ -177,7 +177,7 @@ class Rows:
         for number in (*self._shared, row.number):
             for name, column in self._criteria[used, is_format1]:
                 cells.append((name, self.restored.at(number, column)))
-        parts = [f"\0{name}\0{kept(text).strip()}" for name, text in cells if text.strip()]
+        parts = [f"\0{name}\0{stored(text).strip()}" for name, text in cells if text.strip()]
         return cell_hash("", "".join(parts))
 
     def case_is_as_run(self, row: Row, info: RunInfo | None = None) -> bool:
@@ -190,7 +190,7 @@ class Rows:
         return info.inputs == self.inputs_hash(row, info.used, is_format1=is_format1)
 
     def case_as_shown(self, row: Row) -> Case:
-        """A model is asked what the sheet shows, even where that is only a respelling."""
+        """The case to send to a model: its cells as they are now, even if respelt."""
         if self.restored.grid[row.number] is self.table.grid[row.number]:
             return row.case
         columns = self.table.own_columns.items()

@@ -18,7 +18,7 @@ from csv_evals.language import LANGUAGES, current_language, set_language, tr
 from csv_evals.records import Prompt, Run
 from csv_evals.results.paths import place_and_tab, results_of, source_of
 from csv_evals.results.rows import Rows
-from csv_evals.results.tabs import Tabs
+from csv_evals.results.tabs import TabHistories
 from csv_evals.settings import (
     Settings,
     language_in_tab,
@@ -44,7 +44,7 @@ WORKBOOKS = (".xlsx", ".xlsm")
 
 @dataclass
 class Suite:
-    name: str  # of its history: the source's path or address, and for a tab see `Tabs`
+    name: str  # of its history: the source's path or address, and for a tab see `TabHistories`
     sheet: Sheet  # whose cases are read; it may be a results file
     copy: FileSheet | None = None  # gets the results; None fills in the sheet itself
     context: Context = field(default_factory=lambda: Context(resources=None))
@@ -105,7 +105,7 @@ class Suite:
         return rows if rows and rows.filled and (not self.copy or self.owns(rows)) else None
 
     def owns(self, rows: Rows) -> bool:
-        """Whether a file's results are this suite's: they are, unless their own sheet is there."""
+        """Whether a file's results are this suite's, and not those of another existing sheet."""
         run = rows.filled[0].run if rows.filled else None
         if run is None or not run.suite or Path(run.suite).name == Path(self.name).name:
             return True
@@ -121,13 +121,12 @@ class Suite:
         return open_file(path, title, filled=True)
 
     def check_writable(self) -> None:
-        """Find out before anything is spent."""
+        """Raise if the results could not be written. Call it before anything is spent."""
         if path := self.results.path:
             folder = next(each for each in path.resolve().parents if each.exists())
             if path.is_dir() or not folder.is_dir() or not os.access(folder, os.W_OK):
-                raise UserError(
-                    tr("cannot be written."), tr("Name another file with --out."), str(path)
-                )
+                fix = tr("Name another file with --out.")
+                raise UserError(tr("cannot be written."), fix, str(path))
         if self.copy is None:
             self.sheet.check_writable()
         elif not self.copy.is_same_kind(self.sheet):
@@ -176,11 +175,11 @@ def _open_tab(place: Any, tab: str | None, path: Path | None, last_run: Run | No
     return open_sheet(place, tab)
 
 
-def _name(sheet: Sheet, source: Path | None, store_path: Path) -> tuple[str, Tabs | None]:
+def _name(sheet: Sheet, source: Path | None, store_path: Path) -> tuple[str, TabHistories | None]:
     sheet.read()  # only then is its tab known
     if not sheet.case_tabs():
         return local_name(source) if source else sheet.location, None
-    tabs = Tabs(sheet, source, store_path)
+    tabs = TabHistories(sheet, source, store_path)
     return tabs.place + tabs.suffix(), tabs
 
 
@@ -189,7 +188,7 @@ def find_tab(place: str | Path, name: str, store_path: Path) -> str | None:
     if "://" in name or Path(place).suffix.lower() in WORKBOOKS:
         with suppress(UserError):  # whoever opens it reports that
             if (sheet := open_sheet(place)).case_tabs():
-                return Tabs(sheet, sheet.path, store_path).title(name)
+                return TabHistories(sheet, sheet.path, store_path).title(name)
     return None
 
 
@@ -207,7 +206,7 @@ def _local_settings(sheet: Sheet, source: Path | None, options: Mapping[str, Any
 
 
 def _choose_language(sheet: Sheet, source: Path | None, options: Mapping[str, Any]) -> bool:
-    """Returns whether reading the sheet has already worded something in another language."""
+    """Set the language. Returns whether the sheet must be read again for its messages."""
     table, before = sheet.read(), current_language()
     in_tab = language_in_tab(sheet.read_tab("settings") or [])
     set_language(load_settings(source, options, in_tab).lang or language_of(table))
@@ -233,16 +232,15 @@ def _last_run(store_path: Path, location: str) -> Run | None:
         return last_run_written_to(store, location)
 
 
-def _choose_copy(suite: Suite, tabs: Tabs | None) -> FileSheet | None:
+def _choose_copy(suite: Suite, tabs: TabHistories | None) -> FileSheet | None:
     path, table, settings = suite.sheet.path, suite.sheet.read(), suite.settings
     out = settings.out
     if tabs and not (out or path):
         out = str(tabs.results_file(suite.name))
     if out and not (path and Path(out).exists() and Path(out).samefile(path)):
         if settings.in_place:
-            raise UserError(
-                tr("--in-place and --out name two places."), tr("Give only one of them.")
-            )
+            what = tr("--in-place and --out name two places.")
+            raise UserError(what, tr("Give only one of them."))
         return suite.open_beside(Path(out))
     if not path or out or settings.in_place or source_of(path) != path or "result" in table.columns:
         return None

@@ -1,4 +1,4 @@
-"""Which history belongs to which tab of a workbook. Tabs are moved and renamed, so content tells.
+"""Which history belongs to which tab of a workbook. Tabs get renamed, so their cases decide.
 
 A history is named when its tab is first run, and keeps that name: the workbook's, then a suffix.
 """
@@ -29,7 +29,7 @@ class LastRun(NamedTuple):
     cases: list[Identity]
 
 
-class Tabs:
+class TabHistories:
     """The tabs of one workbook, or of a Google Sheet that is read by its link."""
 
     def __init__(self, sheet: Sheet, source: Path | None, store_path: Path) -> None:
@@ -67,13 +67,13 @@ class Tabs:
         return usual.with_name(usual.name.replace(".", f"-{word}.", 1)) if word else usual
 
     def _results_files(self) -> list[Path]:
-        """The usual one comes last."""
+        """The workbook's results files, with the default tab's last."""
         pattern = glob.escape(self._file("\0").name).replace("\0", "*")
         usual = self._file("")
         return [path for path in (*sorted(usual.parent.glob(pattern)), usual) if path.is_file()]
 
     def _read_results_file(self, path: Path) -> None:
-        """What a results file tells, where the store has never seen it."""
+        """Learn the history in a results file that the store has never seen."""
         rows = self._rows(open_file(path, filled=True).read())
         if run := rows.last_run:
             place, tab = place_and_tab(run.suite)
@@ -86,7 +86,7 @@ class Tabs:
         return Rows(table, Context(self.source and self.source.parent, resources=None))
 
     def suffix(self) -> str:
-        """Of the history of the tab that the sheet has open."""
+        """What follows the workbook's name in that of the open tab's history."""
         title, usual = self.sheet.read().tab, self.sheet.tab_suffix
         found = self._match(title)
         if title in found:
@@ -96,7 +96,7 @@ class Tabs:
         return next(each for each in free if each not in taken)
 
     def title(self, name: str) -> str | None:
-        """Of the tab that has this history, if one does."""
+        """The title of the tab that has this history, if one does."""
         suffix = name.removeprefix(self.place)
         return next((title for title, its in self._match().items() if its == suffix), None)
 
@@ -138,15 +138,13 @@ def _stored(store: Store, name: str) -> LastRun:
 def _pair_tabs(
     tabs: Mapping[str, list[Identity]], pasts: Mapping[str, LastRun], default: str
 ) -> dict[str, str]:
-    """Most of the inputs decide; then the title; then the criteria, answers and ids."""
+    """Match titles to suffixes: by shared inputs, then title, then criteria, answers and ids."""
     ranked = []
     for title, cases in tabs.items():
         features = _features(cases)
         for suffix, past in pasts.items():
-            has_inputs, has_title = (
-                _shares_most_inputs(cases, past.cases),
-                title == (past.title or default),
-            )
+            has_inputs = _shares_most_inputs(cases, past.cases)
+            has_title = title == (past.title or default)
             if has_inputs or has_title:
                 theirs = _features(past.cases)
                 likeness = len(features & theirs) / (len(features | theirs) or 1)

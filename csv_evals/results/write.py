@@ -14,7 +14,7 @@ from csv_evals.results.review_cells import may_hold_verdicts, read_reviews
 from csv_evals.results.rows import Row, Rows
 from csv_evals.results.suite import Suite
 from csv_evals.settings import local_name
-from csv_evals.sheets import Edits, FileSheet, Table
+from csv_evals.sheets import Edits, FileSheet, Sheet, Table
 from csv_evals.store import Store, transaction
 from csv_evals.store.reviews import load_cells, load_reviews, save_cells, save_file
 from csv_evals.store.runs import past_runs
@@ -44,7 +44,8 @@ def write_results(
         fillers[:] = [Filler(rows, ours, into, run, rivals, shard_rows)]
         typed = load_cells(store, suite.name, suite.sheet.location) if suite.copy else []
         in_source = [each for each in typed if not (each.stamp or shard_rows)]
-        return fillers[0].edits(reviews, in_source, _surroundings(suite, table))
+        surroundings = _surroundings(suite.copy, suite.sheet, table) if suite.copy else None
+        return fillers[0].edits(reviews, in_source, surroundings)
 
     if isinstance(into, FileSheet) and into.path.exists():
         if into.is_open_elsewhere():  # find out before a dated copy is kept of it
@@ -60,7 +61,7 @@ def write_results(
 
 
 def _replaces_all(suite: Suite, store: Store, run: Run, rows: Rows) -> bool:
-    """Whether nothing in the copy is still wanted. It is the usual case, and saves reading it."""
+    """Whether the run replaces everything in the copy, which then need not be read."""
     answered = {
         (result.case.id, result.case.fingerprint)
         for result in run.results
@@ -121,7 +122,7 @@ def _keep_if_needed(
         why = tr("could not be read as this sheet's results")
     elif "run_info" not in previous.table.columns:
         why = tr("had no run_info column")
-    elif edits := would_be_lost(previous, _title(previous.table, copy) + copy.surroundings(), rows):
+    elif edits := would_be_lost(previous, _surroundings(copy, copy, previous.table), rows):
         why = tr("was edited")
     elif run and run.model == PASTED and (models := _models_replaced(run, rows, previous)):
         why = tr(
@@ -144,16 +145,9 @@ def _models_replaced(run: Run, rows: Rows, previous: Rows) -> list[str]:
     return sorted({row.run.model for row in replaced if row and row.run and row.written})
 
 
-def _surroundings(suite: Suite, table: Table) -> str | None:
-    """What a copy will hold apart from its rows."""
-    if suite.copy is None:
-        return None
-    is_same_kind = suite.copy.is_same_kind(suite.sheet)
-    return _title(table, suite.copy) + (suite.sheet.surroundings() if is_same_kind else "")
-
-
-def _title(table: Table, copy: FileSheet) -> str:
-    """The text in rows that are no cases: a title, headings, totals."""
-    ours = {table.header_row, *table.rows()}
-    others = (row for n, row in enumerate(table.grid) if copy.keeps_title and n not in ours)
-    return " ".join(cell.strip() for row in others for cell in row if cell.strip())
+def _surroundings(copy: FileSheet, source: Sheet, table: Table) -> str:
+    """What a copy of `source` holds apart from its cases: a title, headings, totals, other tabs."""
+    cases = {table.header_row, *table.rows()}
+    others = (row for n, row in enumerate(table.grid) if copy.keeps_title and n not in cases)
+    text = " ".join(cell.strip() for row in others for cell in row if cell.strip())
+    return text + (source.surroundings() if copy.is_same_kind(source) else "")

@@ -29,7 +29,7 @@ def compare(old: str | None = None, new: str | None = None) -> tuple[Report, Rep
             what = tr("there is no run in this folder to compare it with.")
             raise UserError(what, tr("Name both results files: csv-evals compare OLD NEW"), old)
         latest = load_run(store, new)
-        if not old and latest.rivals[1:]:  # no one pair speaks for three versions
+        if not old and latest.rivals[1:]:  # of three or more versions, all are compared
             return Report(latest.rivals[0]), latest
         before = load_run(store, old or _last_different(store, latest.run), as_baseline=True).run
         after = regrade_baselines(against_run(latest.run, before), finder(store))
@@ -52,7 +52,7 @@ def compare(old: str | None = None, new: str | None = None) -> tuple[Report, Rep
 
 
 def exit_code(report: Report) -> int:
-    """Of a comparison, whatever gates its run had. Not compared is not "no regression"."""
+    """For a comparison: 1 if a case regressed, 3 if that is not known, whatever the gates."""
     if report.regressed_ids:
         return 1
     run = replace(report.run, gates=(NO_REGRESSION,))
@@ -90,7 +90,7 @@ def _last_different(store: Store, latest: Run) -> str:
 
 
 def _distinct_runs(store: Store, candidates: Sequence[PastRun], latest: Run) -> Iterator[Run]:
-    """A run that repeats a later one is not even loaded."""
+    """Load the candidates, but for those that only repeat a later one."""
     seen = set()
     for past in candidates:
         run = past.run
@@ -101,7 +101,7 @@ def _distinct_runs(store: Store, candidates: Sequence[PastRun], latest: Run) -> 
 
 
 def _differs(old: Run, new: Run) -> bool:
-    """In its set-up, or in an answer to a case that both have. An outage does not count."""
+    """Whether the set-up or the answer to a shared case differs. An outage does not count."""
     pairs = [(each.earlier, each) for each in against_run(new, old).results if each.earlier]
     answered = [(was, now) for was, now in pairs if was.shown.answer_fingerprint]
     for was, now in answered:

@@ -1,4 +1,4 @@
-"""Handing a stored run back: the sheet, then the other files. A failure here loses no answer."""
+"""Writing a stored run to the sheet and the report files. A failure here loses no answer."""
 
 from dataclasses import replace
 from typing import Any
@@ -20,7 +20,7 @@ def deliver(plan: Plan, store: Store, report: Report, is_stored: bool = True) ->
     try:
         write_extras(report, plan.settings.junit, plan.settings.html)
     except UserError as error:
-        return _noting(report, str(error), write_failed=True)
+        return _with_notices(report, str(error), write_failed=True)
     return report
 
 
@@ -38,7 +38,7 @@ def _fill_sheet(plan: Plan, store: Store, report: Report, is_stored: bool) -> Re
             sheet.log_run(_summary(report))
     except UserError as error:
         notices.append(tr("The summary tab was not updated. {error}", error=error))
-    return _noting(report, *notices, saved_to=sheet.name)
+    return _with_notices(report, *notices, saved_to=sheet.name)
 
 
 def write_versions_tab(sheet: Sheet, report: Report, had_versions: bool = False) -> list[str]:
@@ -68,14 +68,14 @@ def _rescue(
         rest = tr("Answers that the store could not keep either will be paid for again.")
         if is_stored:
             rest = tr("The run is in the store, and `csv-evals report` shows it.")
-        return _noting(report, f"{failure} {rest}", write_failed=True)
+        return _with_notices(report, f"{failure} {rest}", write_failed=True)
     # A file that Excel holds open is an everyday event, and its results are right beside it.
     is_held = isinstance(error, FileLocked | PermissionError) and plan.suite.results.path
     notice = tr("{failure} The results were saved as {path}.", failure=failure, path=path)
-    return _noting(report, notice, saved_to=str(path), write_failed=not is_held)
+    return _with_notices(report, notice, saved_to=str(path), write_failed=not is_held)
 
 
-def _noting(report: Report, *notices: str, **changes: Any) -> Report:
+def _with_notices(report: Report, *notices: str, **changes: Any) -> Report:
     return replace(report, notices=[*notices, *report.notices], **changes)
 
 

@@ -29,7 +29,7 @@ class Calls(Record, frozen=True):
     cost_usd: float | None
 
 
-class _Expected(Record, frozen=True):
+class _PlannedAttempt(Record, frozen=True):
     """One attempt at a case."""
 
     case: Case
@@ -70,19 +70,19 @@ def estimate_calls(plan: Plan) -> list[Calls]:
         recover_paid(plan, store)
         client = Client(store, plan.settings)
         for target in plan.targets:
-            expected = list(_expected(plan, client, target))
-            usual = _usual_tokens(plan, expected)
+            attempts = list(_planned_attempts(plan, client, target))
+            answer_tokens = _answer_tokens(plan, attempts)
             if not isinstance(target, SheetTarget):
-                found.append(_answer_calls(target, expected, usual))
+                found.append(_answer_calls(target, attempts, answer_tokens))
             if judge:
-                _count_judge(judged, client, plan.grader, judge, target, expected, usual)
+                _count_judge(judged, client, plan.grader, judge, target, attempts, answer_tokens)
     if judge:
         model = judge.model if isinstance(judge, ModelJudge) else None
         found.append(judged.calls("judge", judge.name, model, plan.settings))
     return found
 
 
-def _expected(plan: Plan, client: Client, target: Target) -> Iterator[_Expected]:
+def _planned_attempts(plan: Plan, client: Client, target: Target) -> Iterator[_PlannedAttempt]:
     if isinstance(target, SheetTarget):
         answers = target.found  # an earlier pasted column has its own already
         if target is plan.targets[-1]:
@@ -91,7 +91,7 @@ def _expected(plan: Plan, client: Client, target: Target) -> Iterator[_Expected]
         for case in plan.cases:
             for repeat, found in enumerate(answers[case.id]):
                 if isinstance(found, Answer):
-                    yield _Expected(case, repeat, found)
+                    yield _PlannedAttempt(case, repeat, found)
         return
     judge = plan.grader.judge
     for case in plan.cases:
@@ -99,26 +99,26 @@ def _expected(plan: Plan, client: Client, target: Target) -> Iterator[_Expected]
             answer = judge.kept_answer(client.store, target, case, repeat) if judge else None
             if isinstance(target, ModelTarget):
                 request = target.request(case, repeat)
-                yield _Expected(case, repeat, answer or client.stored(request), request.key)
+                yield _PlannedAttempt(case, repeat, answer or client.stored(request), request.key)
             else:
-                yield _Expected(case, repeat, answer, object())
+                yield _PlannedAttempt(case, repeat, answer, object())
 
 
-def _usual_tokens(plan: Plan, expected: Sequence[_Expected]) -> int:
+def _answer_tokens(plan: Plan, attempts: Sequence[_PlannedAttempt]) -> int:
     """The likely length of an answer that is yet to come."""
-    seen = [each.answer.tokens_out for each in expected if each.answer and each.answer.tokens_out]
+    seen = [each.answer.tokens_out for each in attempts if each.answer and each.answer.tokens_out]
     outputs = (row["output"] for row in plan.chosen if row["output"].strip())
     seen = seen or [len(output.encode()) // BYTES_PER_TOKEN + 1 for output in outputs]
     return sum(seen) // len(seen) if seen else ANSWER_TOKENS
 
 
-def _answer_calls(target: Target, expected: Sequence[_Expected], usual: int) -> Calls:
+def _answer_calls(target: Target, attempts: Sequence[_PlannedAttempt], answer_tokens: int) -> Calls:
     tally = _Tally()
-    for each in expected:
+    for each in attempts:
         if each.answer:
             tally.reused.add(each.call)
         elif isinstance(target, ModelTarget):
-            tally.add(each.call, target.request(each.case, each.repeat).tokens, usual)
+            tally.add(each.call, target.request(each.case, each.repeat).tokens, answer_tokens)
         else:
             tally.add(each.call, 0, 0)
     if isinstance(target, ModelTarget):
@@ -132,12 +132,12 @@ def _count_judge(
     grader: Grader,
     judge: Judge,
     target: Target,
-    expected: Sequence[_Expected],
-    usual: int,
+    attempts: Sequence[_PlannedAttempt],
+    answer_tokens: int,
 ) -> None:
-    stand_in = Answer("." * (usual * BYTES_PER_TOKEN))
+    stand_in = Answer("." * (answer_tokens * BYTES_PER_TOKEN))
     counted: set[tuple[object, str]] = set()  # twin rows are asked a question once
-    for each in expected:
+    for each in attempts:
         answer = each.answer or stand_in
         subject = grader.subject(target, each.case, answer)
         criteria = grader.criteria(each.case)

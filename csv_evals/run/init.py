@@ -49,9 +49,9 @@ def init(template: str, place: str, lang: str = "en", kind: str = "csv") -> list
             sheet.with_suffix(".toml"): settings.encode(),
         } | files
         files |= {sheet.with_name(p.name): p.read_bytes() for p in (source / lang).glob("*.jsonl")}
-    elif files:
-        files[Path("csv-evals.toml")] = settings.encode()  # a sheet cannot name its database
-    if in_google:
+    else:
+        if files:  # a sheet cannot name its database
+            files[Path("csv-evals.toml")] = settings.encode()
         _refuse_to_overwrite(files)
         place = set_up_spreadsheet(place, grid, prompt, lang)
     made = [place] * in_google + _write(files)

@@ -12,7 +12,7 @@ from csv_evals.errors import UserError
 from csv_evals.history.baselines import against_history, against_run, convert_format1
 from csv_evals.history.gates import parse_gate
 from csv_evals.history.regrade import regrade_baselines
-from csv_evals.language import set_language, tr, translatable
+from csv_evals.language import set_language, tr
 from csv_evals.records import Run, fingerprint, listed
 from csv_evals.reports import Report
 from csv_evals.results.paths import source_of
@@ -35,8 +35,6 @@ from csv_evals.settings import load_settings
 from csv_evals.sheets import FileSheet, open_file
 from csv_evals.store import note_latest_store, open_store
 from csv_evals.suite.cases import Context
-
-ALIKE = translatable("Run every shard on the same sheet, with the same settings.")
 
 
 @dataclass(frozen=True)
@@ -66,7 +64,7 @@ def merge(files: Sequence[str | Path], out: str | Path, **options: Any) -> Repor
     """Join the shards into `out`. Options: `gates`, `baseline`, `junit` and `html`."""
     sheets = [open_file(Path(file)) for file in files]
     found = list(map(_read_shard, sheets))
-    shards = _check(found, sheets)
+    shards = _check_shards(found, sheets)
     first = shards[0]
     if Path(out).exists() and any(Path(out).samefile(file) for file in files):
         raise UserError(tr("is one of the shards."), tr("Name another file with --out."), str(out))
@@ -91,12 +89,12 @@ def merge(files: Sequence[str | Path], out: str | Path, **options: Any) -> Repor
         note_latest_store(store)
         run = read_run([own[row.case.id] for row in first.rows.all if row.case.id in own], store)
         run, notices = without_edited(run, edited)
-        merged = [_renewed(each, gates) for each in read_rivals(run, own, store)]
+        merged = [_as_merged(each, gates) for each in read_rivals(run, own, store)]
         rivals = reconcile_rivals(merged, suite, store)
-        run = with_rivals(_renewed(run, gates), rivals)
+        run = with_rivals(_as_merged(run, gates), rivals)
         stopped = next((shard.run.stopped for shard in shards if shard.run.stopped), "")
         run = replace(run, results_at=suite.copy.location, stopped=stopped)
-        # Shards that met a baseline elsewhere know better than this machine's history.
+        # A baseline that the shards already have is preferred to this machine's history.
         if rivals:
             run = against_run(run, rivals[0], "rival")
         elif settings.baseline:
@@ -120,7 +118,7 @@ def merge(files: Sequence[str | Path], out: str | Path, **options: Any) -> Repor
     return report
 
 
-def _renewed(run: Run, gates: tuple[str, ...]) -> Run:
+def _as_merged(run: Run, gates: tuple[str, ...]) -> Run:
     run_id = new_run_id(datetime.now(UTC))
     return replace(run, id=run_id, shard="", seconds=0.0, gates=gates, merged=True)
 
@@ -130,16 +128,15 @@ def _read_shard(sheet: FileSheet) -> Shard | None:
     rows = Rows(sheet.read(), Context(sheet.path.parent, resources=None))
     set_language(language_of_results(rows))
     if "run_info" not in rows.table.columns:
-        raise UserError(
-            tr("holds no results."), tr("Give the files that `run --shard` wrote."), sheet.name
-        )
+        fix = tr("Give the files that `run --shard` wrote.")
+        raise UserError(tr("holds no results."), fix, sheet.name)
     # Rows that earlier runs left in the file are not this shard's.
     newest = max((row.run_id for row in rows.filled), default="")
     own = [row for row in rows.filled if row.run and row.run.id == newest and row.run.shard]
     return Shard(sheet, rows, own, read_run(own, None)) if own else None
 
 
-def _check(found: Sequence[Shard | None], sheets: Sequence[FileSheet]) -> list[Shard]:
+def _check_shards(found: Sequence[Shard | None], sheets: Sequence[FileSheet]) -> list[Shard]:
     """Refuse missing, repeated or mismatched shards, and return those that have rows."""
     shards = [shard for shard in found if shard]
     if not shards:
@@ -159,7 +156,8 @@ def _check(found: Sequence[Shard | None], sheets: Sequence[FileSheet]) -> list[S
                 name=first.sheet.name,
                 names=listed(unlike),
             )
-            raise UserError(what, tr(ALIKE), name)
+            fix = tr("Run every shard on the same sheet, with the same settings.")
+            raise UserError(what, fix, name)
         if other := by_name.get(number):
             what = tr(
                 "shard {number} is repeated: it is also in {other}.", number=number, other=other
@@ -168,21 +166,18 @@ def _check(found: Sequence[Shard | None], sheets: Sequence[FileSheet]) -> list[S
         by_name[number] = name
     total = first.run.shard.partition("/")[2]
     if not total.isdecimal() or len(total) > 4:
-        raise UserError(
-            tr("there are too many shards."), tr("Use at most 9,999."), first.sheet.name
-        )
+        fix = tr("Use at most 9,999.")
+        raise UserError(tr("there are too many shards."), fix, first.sheet.name)
     absent = [f"{n}/{total}" for n in range(1, int(total) + 1) if f"{n}/{total}" not in by_name]
     cases = sorted((r.case.id, r.case.fingerprint) for shard in shards for r in shard.run.results)
     is_whole = fingerprint(cases) == first.run.selection
     if absent and not is_whole:
-        raise UserError(
-            tr("a shard is missing: {names}.", names=listed(absent)), tr("Give every shard's file.")
-        )
+        what = tr("a shard is missing: {names}.", names=listed(absent))
+        raise UserError(what, tr("Give every shard's file."))
     if not is_whole or any(case_id not in first.rows.by_id for case_id, _ in cases):
-        raise UserError(
-            tr("rows are missing from the shards' files."), tr("Run those shards again.")
-        )
-    # An empty shard's file cannot say which it is, but there are only so many.
+        what = tr("rows are missing from the shards' files.")
+        raise UserError(what, tr("Run those shards again."))
+    # A shard with no cases does not record its number, so such files are only counted.
     empty = [sheet for sheet, shard in zip(sheets, found, strict=True) if shard is None]
     if spare := empty[len(absent) :]:
         raise UserError(tr("is not one of these shards."), tr("Leave it out."), spare[0].name)

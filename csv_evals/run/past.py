@@ -48,7 +48,7 @@ def store_of(reference: str | None) -> Path:
 
 
 def store_of_run(run: Run) -> Path:
-    """Not by `run.suite`, which may have come from a cell."""
+    """The store that holds a run. `run.suite` is not used, as it may have come from a cell."""
     return store_of(run.source or run.results_at)
 
 
@@ -170,9 +170,8 @@ def case_history(case_id: str, sheet: str | None, limit: int) -> list[tuple[Run,
         if found := list(islice(runs.case_over_time(store, case_id, _suite(store, sheet)), limit)):
             return found
         known = (result.case.id for result in find_run(store, None).results)
-        raise UserError(
-            tr('no run has a case "{case_id}".', case_id=case_id), did_you_mean(case_id, known)
-        )
+        what = tr('no run has a case "{case_id}".', case_id=case_id)
+        raise UserError(what, did_you_mean(case_id, known))
 
 
 def past_prompt(reference: str) -> Prompt:
@@ -184,14 +183,12 @@ def past_prompt(reference: str) -> Prompt:
         if version not in prompts:
             version = load_run(store, reference).run.prompt.version
     if version == "none":
-        raise UserError(
-            tr("that run had no prompt."), tr("`csv-evals history` lists each run's prompt.")
-        )
+        fix = tr("`csv-evals history` lists each run's prompt.")
+        raise UserError(tr("that run had no prompt."), fix)
     if version not in prompts:
         fix = tr("Ask in the folder where it was run.")
-        raise UserError(
-            tr("the text of prompt {version} is not in this folder's store.", version=version), fix
-        )
+        what = tr("the text of prompt {version} is not in this folder's store.", version=version)
+        raise UserError(what, fix)
     return prompts[version]
 
 
@@ -248,6 +245,5 @@ def _suite(store: Store, sheet: str | None) -> str | None:
     name = open_sheet(sheet).location if is_link(sheet) else local_name(Path(sheet))
     if suite := names.get(sheet) or names.get(name):
         return suite
-    raise UserError(
-        tr("has no runs in this folder."), did_you_mean(name, set(names.values())), sheet
-    )
+    fix = did_you_mean(name, set(names.values()))
+    raise UserError(tr("has no runs in this folder."), fix, sheet)

@@ -1,4 +1,4 @@
-"""The one account of a run: what the sheet, its results files and the store say together."""
+"""Combining what the sheet, its results files and the store know into one run."""
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
@@ -53,7 +53,7 @@ def reconcile(
 
 
 def compared(run: Run, store: Store) -> Run:
-    """By history, the baseline as a whole is the run that most changed cases changed from."""
+    """Compare each case. Of their histories, the run that most changed from is named baseline."""
     run, sources = compare_results(run, finder(store))
     if not (run.baseline and run.baseline.basis == "history" and sources):
         return run
@@ -185,14 +185,8 @@ def _input_of(case: str) -> tuple[str, str]:
 
 
 def _has_input(row: Row) -> bool:
-    case = row.case
-    return bool(
-        case.input
-        or case.history
-        or case.attachment
-        or case.files
-        or parts_of(case.fingerprint).values
-    )
+    case, values = row.case, parts_of(row.case.fingerprint).values
+    return any((case.input, case.history, case.attachment, case.files, values))
 
 
 def _is_gone(name: str) -> bool:

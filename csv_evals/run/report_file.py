@@ -68,10 +68,9 @@ def _render(report: Report, path: Path) -> str:
     if path.suffix.lower() == ".md":
         from csv_evals.reports.markdown import render_markdown
 
-        if path.name.lower().endswith(".prompt.md") or _is_prompt(report, path):
-            raise UserError(
-                tr("is a prompt's file."), tr("Give the report another name."), str(path)
-            )
+        if path.name.lower().endswith(".prompt.md"):  # a run would take it for the prompt
+            fix = tr("Give the report another name.")
+            raise UserError(tr("is a prompt's file."), fix, str(path))
         return render_markdown(report)
     if path.suffix.lower() == ".xml":
         from csv_evals.reports.junit import render_junit
@@ -81,11 +80,6 @@ def _render(report: Report, path: Path) -> str:
 
     check_html_path(path)
     return render_html(report, trend(report.run.suite, store_of_run(report.run)))
-
-
-def _is_prompt(report: Report, path: Path) -> bool:
-    runs = (report.run, *report.rivals, report.comparison and report.comparison.baseline)
-    return any(Path(run.prompt.source).resolve() == path.resolve() for run in runs if run)
 
 
 def _beside_sheet(report: Report) -> Path:

@@ -50,7 +50,7 @@ def column_target(suite: Suite, column: int) -> Target:
 
 
 def version_names(targets: Sequence[Target], headers: Sequence[str]) -> list[str]:
-    """By what tells the versions apart. `headers` are those of pasted columns."""
+    """Name each version by what differs among them. `headers` are those of pasted columns."""
     if len(targets) == 1:
         return [""]
     models, prompts = [each.name for each in targets], [each.prompt.source for each in targets]
@@ -65,17 +65,14 @@ def version_names(targets: Sequence[Target], headers: Sequence[str]) -> list[str
     return names
 
 
-def against_first(run: Run, first: Run, store: Store) -> Run:
-    return regrade_baselines(against_run(run, first, "rival"), finder(store))
-
-
 def reconcile_rivals(
     rivals: Sequence[Run], suite: Suite | None, store: Store, save: bool = True
 ) -> list[Run]:
     """The versions before the last as they now stand, each set against the first."""
     done: list[Run] = []
     for each in rivals:
-        each = against_first(each, done[0], store) if done else each
+        if done:
+            each = regrade_baselines(against_run(each, done[0], "rival"), finder(store))
         done.append(reconcile(each, suite, store, save))
     return done
 

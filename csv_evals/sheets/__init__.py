@@ -52,9 +52,8 @@ def open_file(path: Path, tab: str | None = None, filled: bool = False) -> FileS
         raise UserError(tr("a link cannot be used here, only a file."), fix)
     if re.search("[\udc80-\udcff]", str(path)):  # how Python holds bytes that it cannot decode
         fix = tr("Rename it, or set the terminal's language to one with UTF-8.")
-        raise UserError(
-            tr("has a name that is not in this computer's encoding."), fix, ascii(str(path))
-        )
+        what = tr("has a name that is not in this computer's encoding.")
+        raise UserError(what, fix, ascii(str(path)))
     suffix = path.suffix.lower()
     if suffix in (".csv", ".tsv", ".txt"):
         from csv_evals.sheets.delimited import DelimitedSheet
@@ -71,12 +70,9 @@ def open_file(path: Path, tab: str | None = None, filled: bool = False) -> FileS
     if path.is_dir():
         raise UserError(tr("is a folder."), tr("Name a .csv or .xlsx file in it."), str(path))
     if suffix == ".gsheet":
-        raise UserError(
-            tr("is only a shortcut to a Google Sheet."), tr("Give the sheet's URL."), str(path)
-        )
-    what = (
-        tr("{suffix} files cannot be read or written.", suffix=suffix)
-        if suffix
-        else tr("has no file extension.")
-    )
+        what = tr("is only a shortcut to a Google Sheet.")
+        raise UserError(what, tr("Give the sheet's URL."), str(path))
+    what = tr("has no file extension.")
+    if suffix:
+        what = tr("{suffix} files cannot be read or written.", suffix=suffix)
     raise UserError(what, tr("Use an .xlsx or .csv file, or a Google Sheets URL."), str(path))

@@ -5,7 +5,7 @@ import unicodedata
 from functools import lru_cache
 from typing import Literal
 
-# Where a sheet has several spellings of one column, the earliest here is ours.
+# Where a sheet has several spellings of one column, the earliest here is used.
 SYNONYMS = {
     "case_id": "id, test id, test case id, case, test case, идентификатор, ид, id кейса, кейс",
     "input": "вход, inputs, user input, ввод, входные данные, question, вопрос, query, запрос,"
@@ -164,7 +164,7 @@ def keyword_column(header: str) -> Literal["must_have", "must_not_have"] | None:
 
 @lru_cache(maxsize=4096)
 def reference_rank(header: str) -> int | None:
-    """None unless the header names the expected answer. The lower, the more surely it does."""
+    """The place in REFERENCES of a header for the expected answer, or None for any other."""
     if header.lstrip().startswith("_"):
         return None
     spellings = _letters(header), _letters(header.partition("(")[0])
@@ -203,15 +203,15 @@ def nearly_known(header: str) -> str | None:
         matters = known in CRITERIA or (known in ("input", "output", "human_verdict") and rank < 2)
         if matters and letters != spelling and _is_typo(letters, spelling):
             # `must_no_have` is close to both, and the ban is what was meant.
-            return "must_not_have" if known == "must_have" and _denies(name) else known
+            return "must_not_have" if known == "must_have" and _is_negated(name) else known
     if not LIKE_CRITERIA.match(name):
         return None
     if re.search("judge|судья|criteri|критери|rubric", name):
         return "judge"
-    return "must_not_have" if _denies(name) else "must_have"
+    return "must_not_have" if _is_negated(name) else "must_have"
 
 
-def _denies(name: str) -> bool:
+def _is_negated(name: str) -> bool:
     return bool(re.search(r"(^|_|must)(not?|не)|n_?t(_|$)|forbid|banned|запрещ|стоп", name))
 
 

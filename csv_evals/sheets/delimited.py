@@ -46,15 +46,15 @@ class DelimitedSheet(FileSheet):
     def __init__(self, path: Path) -> None:
         super().__init__(path)
         self.separator = "," if path.suffix.lower() == ".csv" else "\t"
-        self._encoding = "utf-8"
+        self._original = b""  # the bytes of a file that is not Unicode
         self._as_typed: Grid = []  # the cells as the file has them, guards and all
 
     def parse(self, data: bytes) -> Table:
         for start, what in OTHER_KINDS.items():
             if data.startswith(start):
                 raise UserError(tr(what), tr("Save it as .xlsx or .csv."), self.name)
-        self._encoding = detect_encoding(data)
-        text = decode(data, self.name, self._encoding).removesuffix("\x1a")  # `copy a+b` adds it
+        encoding = detect_encoding(data)
+        text = decode(data, self.name, encoding).removesuffix("\x1a")  # `copy a+b` adds it
         if fenced := re.fullmatch(r"```\w*\r?\n(.*)```\s*", text, re.DOTALL):
             text = fenced[1]  # copied from a chat
         if declared := re.match(r'(?i)"?sep=([^\w"\r\n])"?[,;\t]*(?:\r\n?|\n)', text):
@@ -70,14 +70,14 @@ class DelimitedSheet(FileSheet):
         if "'" in text and (guard := _guard_for(grid)).mark in text:
             grid = [list(map(guard.remove, row)) for row in grid]
         table = Table(grid, self.name)
-        self._original = b"" if is_unicode(self._encoding) else data
+        self._original = b"" if is_unicode(encoding) else data
         if self._original:
             table.notices.append(
                 tr(
                     "{file} is not UTF-8, and was read as {encoding}. Writing into it makes"
                     " it UTF-8, and keeps the original as {original}.",
                     file=self.name,
-                    encoding=self._encoding,
+                    encoding=encoding,
                     original=self._original_path(data).name,
                 )
             )
@@ -175,7 +175,7 @@ def _check_cell_count(text: str, separator: str, name: str) -> None:
 
 
 def find_separator(text: str, usual: str = ",") -> tuple[str, bool]:
-    """The one that divides the header, and whether a space follows it everywhere there."""
+    """The separator that divides the header, and whether a space always follows it there."""
     top = text[:100_000]
 
     def header(separator: str) -> tuple[tuple[int, ...], list[str]]:
@@ -227,9 +227,8 @@ def _rows_with_loose_quotes(
             row.append(typed.lstrip(" ") if spaced else typed)
         if len(row[-1]) > LARGEST_CELL:
             what = tr("has a cell of more than {most:,} characters.", most=LARGEST_CELL)
-            raise UserError(
-                what, tr("Move the text into an attachment."), _row_address(name, number)
-            )
+            fix = tr("Move the text into an attachment.")
+            raise UserError(what, fix, _row_address(name, number))
         position = match.end()
         if match["end"] != separator:
             yield row

@@ -1,4 +1,4 @@
-"""What all sheets on disk share: reading only what changed, and writing over nobody's work."""
+"""What all sheets on disk share: a cached read, and a write that merges others' changes."""
 
 import hashlib
 import os
@@ -20,7 +20,7 @@ from csv_evals.sheets.table import Edits, Grid, Sheet, Table
 T = TypeVar("T")
 Content = bytes | Iterable[bytes]  # in pieces, a large file is never whole in memory
 LARGEST_FILE = 1_000_000_000  # bytes; a workbook's are counted unpacked
-MOST_MERGES = 50  # each is forced by another writer's success, so this many can share a file
+MOST_MERGES = 50  # a write is tried again for each other writer that gets there first
 LOCK_SECONDS = 10  # until the lock of a process that died is taken over
 RETRY_WAITS = (0.02, 0.05, 0.1, 0.3)  # seconds
 
@@ -46,25 +46,25 @@ def check_bytes(size: int, where: str) -> None:
 def write_atomically(path: Path, data: Content) -> None:
     """Leave either the old file or the new one, whenever the program is killed."""
     path = path.resolve()
-    with _draft(path, data) as draft:
-        _retrying_while_locked(lambda: draft.replace(path))
+    with _temporary_file(path, data) as temporary:
+        _retrying_while_locked(lambda: temporary.replace(path))
 
 
 @contextmanager
-def _draft(path: Path, data: Content) -> Iterator[Path]:
+def _temporary_file(path: Path, data: Content) -> Iterator[Path]:
     """A temporary file beside `path`, ready to take its place."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".{path.name}.{secrets.token_hex(4)}.tmp")
+    temporary = path.with_name(f".{path.name}.{secrets.token_hex(4)}.tmp")
     try:
-        with draft.open("wb") as file:
+        with temporary.open("wb") as file:
             file.writelines([data] if isinstance(data, bytes) else data)
             file.flush()
             os.fsync(file.fileno())
         if path.exists():
-            shutil.copymode(path, draft)
-        yield draft
+            shutil.copymode(path, temporary)
+        yield temporary
     finally:
-        draft.unlink(missing_ok=True)
+        temporary.unlink(missing_ok=True)
 
 
 def _retrying_while_locked(action: Callable[[], T]) -> T:
@@ -78,12 +78,12 @@ def _retrying_while_locked(action: Callable[[], T]) -> T:
 
 
 def checksum(path: Path) -> int:
-    """Of a file's bytes, without holding them."""
+    """A hash of a file's bytes, small enough for an SQLite integer."""
     with path.open("rb") as file:
         return int.from_bytes(hashlib.file_digest(file, "sha256").digest()[:7])
 
 
-def _version(path: Path) -> tuple[int, int, int] | None:
+def _file_status(path: Path) -> tuple[int, int, int] | None:
     try:
         status = path.stat()
     except FileNotFoundError:
@@ -119,9 +119,8 @@ class FileSheet(Sheet):
         if data is None:
             sheets = (".csv", ".tsv", ".xlsx")
             beside = [f.name for f in self.path.parent.glob("*") if f.suffix.lower() in sheets]
-            fix = did_you_mean(self.path.name, sorted(beside)) or tr(
-                "Check the name and the folder."
-            )
+            guess = did_you_mean(self.path.name, sorted(beside))
+            fix = guess or tr("Check the name and the folder.")
             raise FileMissing(tr("was not found."), fix, self.name)
         if self._table is None or hash(data) != self._hash:
             if not data:
@@ -245,15 +244,15 @@ class FileSheet(Sheet):
         lock = SoftFileLease(path.with_name(f".{path.name}.lock"), lease_duration=LOCK_SECONDS)
 
         def replace() -> bool:
-            version = _version(path)
+            version = _file_status(path)
             # Other programs ignore our lock, and may save while a large file is being compared.
-            if self._bytes() != before or _version(path) != version:
+            if self._bytes() != before or _file_status(path) != version:
                 return False
-            draft.replace(path)
+            temporary.replace(path)
             return True
 
-        with _draft(path, content) as draft, lock:
-            self.written = checksum(draft)
+        with _temporary_file(path, content) as temporary, lock:
+            self.written = checksum(temporary)
             if before is not None and self.is_open_elsewhere():
                 raise self.locked_error()
             try:

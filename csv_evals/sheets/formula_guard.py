@@ -12,11 +12,11 @@ MARKED_GUARD = "'\xa0"
 
 # A signed number is harmless, and stays as typed.
 _AT_START = r"(?![+-]\d[\d .,]*%?\Z)[=+\-@＝＋－＠\t\r\n]"
-# Opened with another separator, a cell falls into pieces. A list's "- item" runs nothing there,
-# so after a sign only a call, a link or a sum counts.
+# A spreadsheet that expects another separator splits a cell, so each piece needs a guard too.
+# A list's "- item" is harmless: after a sign, only a call, a link or a sum is guarded.
 _BREAKS = r",;\t\r\n"
 _INSIDE = rf'"*+(?:[=＝]|[+\-@＋－＠](?:[^{_BREAKS}]*?(?:\w\(|\|\S|\w![A-Z$])|[\d.]++[-+*/^]\d))'
-# Searching for one separator at a time is several times as quick, and clears most cells.
+# Searching for one separator at a time is several times as quick, and rules out most cells.
 _SIGN_AFTER = {each: re.compile(each + "['\xa0\"]*+[-=+@＝＋－＠]") for each in ",;\t\r\n"}
 
 

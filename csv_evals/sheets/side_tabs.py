@@ -11,7 +11,7 @@ from csv_evals.sheets.table import Grid, Sheet, Table, cell_error
 
 
 def content_hash(name: str, grid: Grid) -> str:
-    """Kept with a tab of ours. Typing in the tab changes it; sorting or saving it does not."""
+    """A hash of a tab that we wrote. Typing in the tab changes it; sorting or saving does not."""
     rows = ([(i, " ".join(c.split())) for i, c in enumerate(row) if c.strip()] for row in grid)
     return fingerprint(name, sorted(filter(None, rows)))
 
@@ -29,7 +29,7 @@ def is_count(text: str) -> bool:
 
 
 def check_no_errors(tab: Grid, errors: Sequence[tuple[int, int]], where: str) -> None:
-    """A prompt or a setting must not be `#REF!`. `where` names the sheet and the tab."""
+    """Raise for a cell that shows `#REF!` or the like. `where` names the sheet and the tab."""
     if errors:
         row, column = errors[0]
         raise cell_error(tab[row][column]).at(f"{where}!{Table.cell_name(row, column)}")
@@ -49,9 +49,8 @@ def prompt_cells(sheet: Sheet, tab: Grid, text: str, replaces: str) -> list[str]
     line_a_row = sum(1 for row in tab if row and row[0]) > 1 or sheet.storable(text) != text
     cells = text.split("\n") if line_a_row else [text]
     if any(sheet.storable(cell) != cell for cell in cells):
-        raise UserError(
-            tr("has a line that is too long for a cell."), tr("Break it in two."), where
-        )
+        what = tr("has a line that is too long for a cell.")
+        raise UserError(what, tr("Break it in two."), where)
     return cells + [""] * (len(tab) - len(cells))
 
 

@@ -46,7 +46,7 @@ def find_header(grid: Grid) -> int | None:
     scores = list(map(header_score, grid[:HEADER_SEARCH_ROWS]))
     if max(scores, default=0) > 1:
         return scores.index(max(scores))
-    # One known word may be a title's or a case's, but those are no wider than the rows above.
+    # A title or a case may hold one known word too, but a header is wider than the rows above.
     widths = [0, *map(_count_filled, grid[:HEADER_SEARCH_ROWS])]
     wider = (row for row in range(len(scores)) if widths[row + 1] > max(widths[: row + 1]))
     return max((row for row in wider if scores[row]), default=None)
@@ -108,7 +108,7 @@ class Table:
         self.expected_columns = [i for i, header in enumerate(self.header) if is_expected(header)]
         self.problems: list[UserError] = []  # what stops a run, but not reading
         self.notices: list[str] = []  # what was left out, and might have been meant to count
-        self.dates: dict[tuple[int, int], date] = {}  # where the sheet knows more than it shows
+        self.dates: dict[tuple[int, int], date] = {}  # of the cells that are formatted as dates
         self.headings: set[int] = set()  # rows that name a section, or sum one up
         self.errors: list[tuple[int, int]] = []  # cells that show #REF! or the like for a value
         self._name_columns()
@@ -148,9 +148,8 @@ class Table:
                     "there are two {known} columns: this one and {first}.", known=known, first=first
                 )
                 where = self.address(self.header_row, index)
-                self.problems.append(
-                    UserError(what, tr("Join them into one, or rename one."), where)
-                )
+                fix = tr("Join them into one, or rename one.")
+                self.problems.append(UserError(what, fix, where))
         ours = set(self.columns.values())
         for index in (index for index in matches if index not in ours):
             twin = f"_{column_letters(index).lower()}" if names[index] in self.own_columns else ""
@@ -270,11 +269,8 @@ class Editor:
         self.edits: Edits = {}
         self.columns = dict(table.columns)
         self._width = table.width
-        self._height = 1 + next(
-            r
-            for r in reversed(range(len(table.grid)))
-            if _count_filled(table.grid[r]) or r == table.header_row
-        )
+        filled = (row for row in reversed(range(len(table.grid))) if _count_filled(table.grid[row]))
+        self._height = 1 + max(table.header_row, next(filled, 0))
 
     def column(self, name: str) -> int:
         """`name` is one of ours, or any other header."""

@@ -31,27 +31,26 @@ class AmbiguousDate(UserError):
     """It is a date, but the day cannot be told from the month."""
 
 
-def _plain(text: str) -> str:
+def _normalised(text: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", text).casefold().replace("ё", "е").split())
 
 
 def is_nothing(text: str) -> bool:
     """A dash or `n/a`, typed to say that a value does not apply."""
-    return _plain(text) in NOTHING
+    return _normalised(text) in NOTHING
 
 
 def read_yes_no(text: str) -> bool | None:
-    word = _plain(text).rstrip(".!\ufe0f")
+    word = _normalised(text).rstrip(".!\ufe0f")
     return True if word in YES else False if word in NO else None
 
 
 def read_layer(text: str) -> str:
     for layer, russian in zip(LAYERS, RUSSIAN_LAYERS, strict=True):
-        if re.fullmatch(rf"{layer}|({russian})\w*", _plain(text).rstrip(".")):
+        if re.fullmatch(rf"{layer}|({russian})\w*", _normalised(text).rstrip(".")):
             return layer
-    raise UserError(
-        tr('"{text}" is not a layer.', text=shorten(text)), tr("Write core, stable or dynamic.")
-    )
+    what = tr('"{text}" is not a layer.', text=shorten(text))
+    raise UserError(what, tr("Write core, stable or dynamic."))
 
 
 def read_tags(text: str) -> tuple[str, ...]:
@@ -61,7 +60,7 @@ def read_tags(text: str) -> tuple[str, ...]:
 
 def read_repeats(text: str) -> int:
     count = re.fullmatch(
-        r"[x×х]? ?(\d{1,3})([.,]0+)?(e\+?0+)? ?([x×х]|times?|раза?)?", _plain(text)
+        r"[x×х]? ?(\d{1,3})([.,]0+)?(e\+?0+)? ?([x×х]|times?|раза?)?", _normalised(text)
     )
     if not (count and 1 <= int(count[1]) <= MOST_REPEATS):
         fix = tr("Write a number from 1 to {most}.", most=MOST_REPEATS)
@@ -70,7 +69,7 @@ def read_repeats(text: str) -> int:
 
 
 def read_feedback(text: str) -> float:
-    plain = _plain(text).replace("\ufe0f", "")
+    plain = _normalised(text).replace("\ufe0f", "")
     rating = re.fullmatch(r"(\d([.,]\d+)?(e\+?0+)?) ?((/|of|из) ?5|stars?|[★⭐])?", plain)
     stars = len(plain.rstrip("☆")) if re.fullmatch("[★⭐]+☆*", plain) else 0
     value = float(rating[1].replace(",", ".")) if rating else float(stars)
@@ -81,7 +80,7 @@ def read_feedback(text: str) -> float:
 
 
 def read_date(text: str) -> date:
-    day = re.sub(r"[t ,]+\d\d?:\d\d.*", "", _plain(text))
+    day = re.sub(r"[t ,]+\d\d?:\d\d.*", "", _normalised(text))
     numbers = re.findall(r"\d+", day)
     starts = (word[:3] for word in re.findall(r"[^\W\d]+", day))
     named = [MONTH_NUMBERS[start] for start in starts if start in MONTH_NUMBERS]
@@ -110,9 +109,8 @@ def read_date(text: str) -> date:
         )
         raise AmbiguousDate(tr('"{text}" could be either of two dates.', text=shorten(text)), fix)
     except (ValueError, OverflowError):
-        raise UserError(
-            tr('"{text}" is not a date.', text=shorten(text)), tr("Write it as 2027-03-31.")
-        ) from None
+        what = tr('"{text}" is not a date.', text=shorten(text))
+        raise UserError(what, tr("Write it as 2027-03-31.")) from None
 
 
 READERS: dict[str, Callable[[str], object]] = {

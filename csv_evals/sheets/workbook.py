@@ -10,13 +10,19 @@ from pathlib import Path
 
 from lxml.etree import XMLSyntaxError
 
-from csv_evals.errors import UserError, did_you_mean
+from csv_evals.errors import UserError
 from csv_evals.language import tr
 from csv_evals.records import fingerprint
 from csv_evals.sheets.columns import CRITERIA, holds_criteria
 from csv_evals.sheets.files import FileSheet
 from csv_evals.sheets.side_tabs import check_no_errors, formula_in_prompt, free_title, prompt_cells
-from csv_evals.sheets.tab_choice import filled_tabs, likeliest_tab, service_tab, tabs_of_cases
+from csv_evals.sheets.tab_choice import (
+    filled_tabs,
+    likeliest_tab,
+    no_such_tab,
+    service_tab,
+    tabs_of_cases,
+)
 from csv_evals.sheets.table import HEADER_SEARCH_ROWS, Edits, Grid, Table
 from csv_evals.sheets.xlsx.extra_tabs import own_tabs, with_own_tab, with_prompt
 from csv_evals.sheets.xlsx.package import Area, Package, overlap
@@ -58,13 +64,13 @@ class WorkbookSheet(FileSheet):
             tab, totals = reader.tab(title), reader.totals(title)
             objects = reader.package.objects(title).values()
         if tab.unsaved and not any(tab.grid):
-            raise self._unsaved(title, tab)
+            raise self._unsaved_error(title, tab)
         table = table_of(tab, self.name, title)
         table.headings |= totals
-        table.width = _past_objects(table, objects)
+        table.width = _first_free_column(table, objects)
         table.notices += notices
         if tab.unsaved:
-            table.problems.append(self._unsaved(title, tab))
+            table.problems.append(self._unsaved_error(title, tab))
         self._data, self._reader, self._tab = data, reader, tab
         self.tab_suffix = "" if title == default else f"#{title}"
         return table
@@ -84,9 +90,7 @@ class WorkbookSheet(FileSheet):
                 return title, default, []
         if self.tab is None or self._wants_results:
             return unnamed, default, notices
-        raise UserError(
-            tr('has no tab "{wanted}".', wanted=self.tab), did_you_mean(self.tab, titles), self.name
-        )
+        raise no_such_tab(self.tab, titles, self.name)
 
     def case_tabs(self) -> list[str]:
         self.read()
@@ -96,7 +100,7 @@ class WorkbookSheet(FileSheet):
         with self._reporting_damage():
             return table_of(self._reader.tab(title), self.name, title)
 
-    def _unsaved(self, title: str, tab: Worksheet) -> UserError:
+    def _unsaved_error(self, title: str, tab: Worksheet) -> UserError:
         what = tr("has a formula with no saved value.")
         if more := len(tab.unsaved) - 1:
             what = tr("has a formula with no saved value. So do {more:,} more.", more=more)
@@ -116,7 +120,7 @@ class WorkbookSheet(FileSheet):
         with self._reporting_damage():
             tab = self._reader.tab(title)
         if tab.unsaved:
-            raise self._unsaved(title, tab)
+            raise self._unsaved_error(title, tab)
         check_no_errors(tab.grid, tab.errors, f"{self.name}, {title}")
         return tab.grid
 
@@ -171,9 +175,10 @@ class WorkbookSheet(FileSheet):
     def render(self, table: Table, edits: Edits) -> bytes:
         filled = Table(table.edited(edits), self.name, header_row=table.header_row)
         top = range(table.header_row, table.header_row + 1)
-        in_header = [(top, range(c, c + 1)) for row, c in self._tab.formulas if row in top]
+        formulas = [(top, range(c, c + 1)) for row, c in self._tab.formulas if row in top]
+        formulas += self._tab.spills
         with self._reporting_damage():
-            return self._written(self._data, table.tab, filled, edits, in_header + self._tab.spills)
+            return self._with_cells(self._data, table.tab, filled, edits, formulas)
 
     def render_without(self, table: Table, row: int) -> bytes | None:
         with self._reporting_damage():
@@ -194,9 +199,9 @@ class WorkbookSheet(FileSheet):
         book.save(blank)
         edits = {row: dict(enumerate(cells)) for row, cells in enumerate(grid)}
         table = Table(Table(grid, self.name).edited({}), self.name)
-        return self._written(blank.getvalue(), title, table, edits)
+        return self._with_cells(blank.getvalue(), title, table, edits)
 
-    def _written(
+    def _with_cells(
         self, data: bytes, title: str, filled: Table, edits: Edits, formulas: Sequence[Area] = ()
     ) -> bytes:
         package, fit = Package(data, self.name), self.storable
@@ -210,7 +215,7 @@ def _legal_title(title: str) -> str:
     return re.sub(r"[\\/*?:\[\]\x00-\x1f]", " ", title)[:31].strip(" '") or "cases"
 
 
-def _past_objects(table: Table, objects: Iterable[Area]) -> int:
+def _first_free_column(table: Table, objects: Iterable[Area]) -> int:
     """Where new columns may start: writing into a table or a pivot that looks empty damages it."""
     width, rows = table.width, range(table.header_row, len(table.grid))
     beside = (cells[1] for cells in objects if overlap(cells, (rows, cells[1])))

@@ -23,7 +23,7 @@ DAMAGE_MARK = "damaged"  # a file beside the store
 MIGRATIONS = Path(__file__).with_name("migrations")
 BUSY_SECONDS = 60
 CHECKED_BYTES = 8_000_000  # a larger store takes too long to check at every start
-# Each row of these stands alone, and was paid for or typed by a person.
+# Tables whose rows were paid for or typed by a person. They are salvaged row by row.
 IRREPLACEABLE = (
     "answers",
     "verdicts",
@@ -33,20 +33,20 @@ IRREPLACEABLE = (
     "review_log",
     "review_cells",
 )
-MOST_MISSES = 5000  # unreadable rows on end, after which only the last rows are tried
+MOST_MISSES = 5000  # unreadable rows in a row, after which only the last rows are tried
 
 
 class Store(sqlite3.Connection):
-    """It names files as seen from the folder that holds `.csv-evals/`, wherever we work."""
+    """A connection. Paths are stored relative to the folder that holds `.csv-evals/`."""
 
     path = STORE
 
     def stop_waiting(self) -> None:
-        """A lock that outlasted one wait must not hold up each later write as long."""
+        """After one write timed out on a lock, let later ones fail at once."""
         self.execute("PRAGMA busy_timeout = 0")
 
     def key(self, place: str) -> str:
-        """What the store calls a path that is seen from the working folder."""
+        """Convert a path from the working folder into the form that is stored."""
         if self.path == STORE or not _is_path(place):
             return place
         whole, root = Path(place).resolve(), self.path.resolve().parent.parent
@@ -161,7 +161,7 @@ def explain(error: StoreError, path: Path = STORE) -> UserError:
 
 @contextmanager
 def transaction(store: Store) -> Iterator[None]:
-    """One that is opened inside another is part of it."""
+    """A nested transaction is part of the outer one."""
     if store.in_transaction:
         yield
         return
@@ -250,9 +250,8 @@ def _migrate(store: Store) -> None:
     def missing() -> list[str]:
         applied = {name for (name,) in store.execute("SELECT name FROM migrations")}
         if applied - known.keys():
-            raise UserError(
-                tr("was made by a newer csv-evals."), tr("Upgrade csv-evals."), str(store.path)
-            )
+            what = tr("was made by a newer csv-evals.")
+            raise UserError(what, tr("Upgrade csv-evals."), str(store.path))
         return [name for name in known if name not in applied]
 
     if missing():

@@ -34,7 +34,7 @@ def save_answer(store: Store, request: str, answer: Answer) -> None:
 
 
 def restore_answer(store: Store, answer: Answer) -> None:
-    """One from a results file, unless the store has a later one."""
+    """Save an answer from a results file, unless the store has a later one."""
     query = (
         "INSERT INTO answers VALUES (?1, ?2, ?3)"
         " ON CONFLICT (request) DO UPDATE SET at = ?2, answer = ?3 WHERE at < ?2"
@@ -94,7 +94,7 @@ def _lock_byte(file: int, request: str, held: bool) -> None:
 
 
 def begin_job(store: Store, job: str, since: float) -> float:
-    """Return how old an answer may be: a job that was left unfinished keeps its first limit."""
+    """Return the time of the oldest answer to reuse. A resumed job keeps its first `since`."""
     store.execute("INSERT OR IGNORE INTO unfinished VALUES (?, ?)", (job, since))
     row = store.execute("SELECT since FROM unfinished WHERE job = ?", (job,)).fetchone()
     return float(row[0]) if row else since

@@ -9,7 +9,7 @@ from csv_evals.store import Store, as_list, decoded
 
 
 class History(Record, frozen=True, array_like=True):
-    """Of one input."""
+    """The past results of one input."""
 
     case_id: str  # these three are as in its latest run
     case: str

@@ -71,7 +71,7 @@ def _renamed(run: Run, rename: Callable[[str], str]) -> Run:
 
 
 def _header(store: Store, suite: str, body: bytes) -> Run | None:
-    """The `suite` column follows a renamed sheet; the body does not."""
+    """A run without its results. Renaming a sheet changes only the `suite` column."""
     run = decoded(_run, body)
     return run and _renamed(replace(run, suite=suite), store.place)
 

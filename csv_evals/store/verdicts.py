@@ -39,7 +39,7 @@ def save_verdicts(store: Store, material: str, verdicts: Mapping[str, Verdict]) 
 
 
 def restore_verdicts(store: Store, material: str, verdicts: Mapping[str, Verdict]) -> None:
-    """Those from a results file. They are older than any run, and replace none."""
+    """Save verdicts from a results file. They count as older than any run, and replace none."""
     rows = [(material, key, msgspec.json.encode(each)) for key, each in verdicts.items()]
     store.executemany("INSERT OR IGNORE INTO verdicts VALUES (?, ?, 0, ?)", rows)
 

@@ -130,17 +130,17 @@ def match(old: Sequence[Identity], new: Sequence[Identity]) -> dict[int, int]:
     return pairs
 
 
-def owners(remarks: Sequence[Identity], cases: Sequence[Identity]) -> Iterator[str | None]:
-    """The id of the case that each remark is about. One case may have many remarks."""
-    ids = {case.id for case in cases} if remarks else set()
+def owners(reviews: Sequence[Identity], cases: Sequence[Identity]) -> Iterator[str | None]:
+    """The id of the case that each review is about. One case may have many reviews."""
+    ids = {case.id for case in cases} if reviews else set()
     indexes: dict[Rule, dict[Hashable, Identity]] = {}
 
-    def owner(remark: Identity) -> str | None:
+    def owner(review: Identity) -> str | None:
         for rule in BY_ANSWER:
             if rule not in indexes:
                 indexes[rule] = {rule(case): case for case in reversed(cases)}
-            if (case := indexes[rule].get(rule(remark))) and same_input(remark.case, case.case):
+            if (case := indexes[rule].get(rule(review))) and same_input(review.case, case.case):
                 return case.id
-        return remark.id if remark.id in ids else None
+        return review.id if review.id in ids else None
 
-    return map(owner, remarks)
+    return map(owner, reviews)

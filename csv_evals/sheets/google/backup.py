@@ -1,7 +1,7 @@
-"""Learning what a write went over.
+"""A hidden copy of the rows that a write replaces.
 
-Google applies a batch of changes as one. So a batch that first copies its rows to a hidden tab
-keeps whatever was typed into them after our last read. No cell is written over without that.
+Google applies a batch of changes atomically. So a batch that first copies its rows to a hidden tab
+keeps whatever was typed into them after our last read. Every write over cells does that.
 """
 
 import secrets
@@ -15,7 +15,7 @@ class Backup:
         self._source, self._rows = source, rows
         self.tab = GoogleTab.new(f"csv-evals backup {secrets.token_hex(4)}", len(rows), width)
         self.is_whole = is_whole  # it is a copy of the whole tab
-        self.is_made = False  # for certain: a write that failed may still have gone through
+        self.is_made = False  # False is not sure: a write that failed may have gone through
         self._saved: dict[int, list[str]] | None = None
 
     def send_with(self, book: Spreadsheet, changes: list[Json]) -> None:

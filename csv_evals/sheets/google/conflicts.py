@@ -1,9 +1,9 @@
-"""What people did to a tab while it was being written, and the edits that take our write back."""
+"""What people did to a tab while it was being written, and the edits that undo our write."""
 
 from csv_evals.sheets.columns import CRITERIA, REVIEW_COLUMNS, role_of
 from csv_evals.sheets.table import Edits, Table
 
-ASKED = (*CRITERIA, "history", "attachment")
+CASE_COLUMNS = (*CRITERIA, "history", "attachment")
 
 
 def _identifying_columns(table: Table) -> list[int]:
@@ -12,12 +12,12 @@ def _identifying_columns(table: Table) -> list[int]:
     rows = list(table.rows())
     # Cases may differ only in their variables or their criteria.
     if len({tuple(table.at(row, column) for column in columns) for row in rows}) < len(rows):
-        columns += [table.columns[name] for name in ASKED if name in table.columns]
+        columns += [table.columns[name] for name in CASE_COLUMNS if name in table.columns]
         columns += [*table.own_columns.values(), *table.expected_columns]
     return columns or list(table.own_columns.values())
 
 
-def take_back(
+def undo_edits(
     before: Table, sent: Edits, saved: dict[int, list[str]], after: Table, is_repair: bool
 ) -> Edits:
     """The edits that undo `sent` in each row that moved, or was typed in, as it was written.

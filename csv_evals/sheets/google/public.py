@@ -7,14 +7,14 @@ from functools import cache, cached_property
 
 import requests
 
-from csv_evals.errors import UserError, did_you_mean
+from csv_evals.errors import UserError
 from csv_evals.language import tr
 from csv_evals.sheets.google.cells import cases_table, error_like_cells
 from csv_evals.sheets.google.link import Link
 from csv_evals.sheets.google.service import TIMEOUT, check_status, offline, retrying
 from csv_evals.sheets.google.signin import how_to_sign_in
 from csv_evals.sheets.side_tabs import check_no_errors
-from csv_evals.sheets.tab_choice import likeliest_tab, service_tab, tabs_of_cases
+from csv_evals.sheets.tab_choice import likeliest_tab, no_such_tab, service_tab, tabs_of_cases
 from csv_evals.sheets.table import HEADER_SEARCH_ROWS, Grid, Sheet, Table
 from csv_evals.sheets.xlsx.package import Package
 from csv_evals.sheets.xlsx.reading import Place, Reader, Worksheet
@@ -87,11 +87,7 @@ class PublicSheet(Sheet):
         if wanted := self._asked_for:
             names = (_letters(wanted), _letters(wanted[:LONGEST_TITLE]))
             if not (found := [each for each in tops if _letters(each) in names]):
-                raise UserError(
-                    tr('has no tab "{wanted}".', wanted=wanted),
-                    did_you_mean(wanted, tops),
-                    self.name,
-                )
+                raise no_such_tab(wanted, tops, self.name)
             title, notices = wanted if wanted in found else found[0], []
         # People copy the address while they look at the prompt or the settings.
         elif self.link.gid is not None and not service_tab(exported):

@@ -11,8 +11,7 @@ def delete_empty_row(book: Spreadsheet, tab: GoogleTab, row: int) -> None:
     if any(map(any, book.read([tab.rows_a1(row, row)], "FORMULA")[0])):
         return
     backup = Backup(tab, range(row, row + 1), tab.columns)
-    span = {"sheetId": tab.id, "dimension": "ROWS", "startIndex": row, "endIndex": row + 1}
-    backup.send_with(book, [{"deleteDimension": {"range": span}}])
+    backup.send_with(book, [{"deleteDimension": {"range": tab.span("ROWS", row, 1)}}])
     tab.rows -= 1
     changes = [backup.tab.delete()]
     # Someone may have sorted the tab, or typed in the row, since it was read.

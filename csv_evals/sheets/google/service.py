@@ -140,7 +140,7 @@ class Spreadsheet:
         self._tabs_expire = 0.0
 
     def wait_for_quota(self, kind: str) -> None:
-        """Call it for a write before the read that the write rests on."""
+        """For a write, call it before the read that comes first, so that the read stays fresh."""
         sent = self._sent[kind]
         if len(sent) == CALLS_A_MINUTE and (wait := sent[0] + 60 - monotonic()) > 0:
             sleep(wait)
@@ -165,40 +165,35 @@ class Spreadsheet:
         if not isinstance(error, APIError):
             refused = isinstance(error, GoogleAuthError) and not error.retryable
             return rejected if refused and not isinstance(error, TransportError) else offline(link)
-        status, said = error.response.status_code, str(error.error)
+        status, details = error.response.status_code, str(error.error)
         check_status(link, status)
-        if status == 401 or "authentication scopes" in said:
+        if status == 401 or "authentication scopes" in details:
             return rejected
-        if re.search(STALE, said, re.IGNORECASE):
+        if re.search(STALE, details, re.IGNORECASE):
             return StaleLayoutError(tr("its tabs keep changing."), tr("Try again."), str(link))
-        if re.search(r"SERVICE_DISABLED|has not been used in project", said):
-            project = re.search(r"\?project=[\w-]+", said)
+        if re.search(r"SERVICE_DISABLED|has not been used in project", details):
+            project = re.search(r"\?project=[\w-]+", details)
             page = "https://console.cloud.google.com/apis/library/sheets.googleapis.com"
             page += project[0] if project else ""
             what = tr("the Google Sheets API is not enabled for your Cloud project.")
             fix = tr("Press Enable at {page} and wait a minute.", page=page)
-        elif "protected" in said:
+        elif "protected" in details:
             what = tr("a protected range is in the way.")
             fix = tr("In Data → Protect sheets and ranges, let {who} edit it.", who=who)
         elif status == 403 and kind == "read":
-            what, fix = (
-                tr("is not shared with {who}.", who=who),
-                tr("Press Share, and add {who} as an Editor.", who=who),
-            )
+            what = tr("is not shared with {who}.", who=who)
+            fix = tr("Press Share, and add {who} as an Editor.", who=who)
         elif status == 403:
             what = tr("is read-only for {who}.", who=who)
             fix = tr(
                 "Press Share, and make {who} an Editor. Or send results to a file with --out.",
                 who=who,
             )
-        elif "FAILED_PRECONDITION" in said:
+        elif "FAILED_PRECONDITION" in details:
             what = tr("is an Excel file in Drive, not a Google Sheet.")
             fix = tr("Choose File → Save as Google Sheets, and use the new sheet's address.")
         else:
             reason = shorten(str(error.error.get("message")), 300)
-            return RefusedError(
-                tr("Google refused a request ({status}): {reason}", status=status, reason=reason),
-                "",
-                str(link),
-            )
+            what = tr("Google refused a request ({status}): {reason}", status=status, reason=reason)
+            return RefusedError(what, "", str(link))
         return UserError(what, fix, str(link))

@@ -6,7 +6,7 @@ from functools import cached_property
 from itertools import chain, product, zip_longest
 from time import monotonic
 
-from csv_evals.errors import UserError, did_you_mean
+from csv_evals.errors import UserError
 from csv_evals.language import tr
 from csv_evals.sheets.columns import FIRST_COLUMNS, LAST_COLUMNS, RUNNER_COLUMNS
 from csv_evals.sheets.google.cells import cases_table, error_like_cells
@@ -19,13 +19,13 @@ from csv_evals.sheets.google.summary import add_summary_line
 from csv_evals.sheets.google.tabs import WRITE_PROBE, GoogleTab, is_formula
 from csv_evals.sheets.google.writing import Update
 from csv_evals.sheets.side_tabs import check_no_errors, formula_in_prompt, prompt_cells
-from csv_evals.sheets.tab_choice import likeliest_tab
+from csv_evals.sheets.tab_choice import likeliest_tab, no_such_tab
 from csv_evals.sheets.table import Edits, Grid, Sheet, Table
 
 MOST_CELLS = 10_000_000
 SIDE_TABS = ("prompt", "settings")
 REUSE_SECONDS = 5  # a command reads several times as it starts
-FILLED = (*RUNNER_COLUMNS, "output")  # by every run; it writes in the others only to move something
+FILLED = (*RUNNER_COLUMNS, "output")  # the columns that every run writes in
 ADDED = {*FIRST_COLUMNS, *LAST_COLUMNS}
 
 
@@ -114,10 +114,9 @@ class GoogleSheet(Sheet):
         new = range(table.width, table.width + len(ADDED - table.columns.keys()))
         ours = [table.columns[name] for name in FILLED if name in table.columns]
         cells = chain(product([table.header_row], new), product(table.rows(), [*ours, *new]))
-        if (tab.protections or tab.merged) and (
-            blocked := [at for at in cells if tab.is_blocked(*at)]
-        ):
-            raise self._blocked_cell_error(table, *blocked[0])
+        for cell in cells if tab.protections or tab.merged else ():
+            if tab.is_blocked(*cell):
+                raise self._blocked_cell_error(table, *cell)
         size = sum(each.rows * each.columns for each in retrying(self.book.tabs))
         backups = len(table.grid) * new.stop
         if size + tab.rows * len(new) + backups > MOST_CELLS:
@@ -216,8 +215,7 @@ class GoogleSheet(Sheet):
             for tab in tabs:
                 if tab.is_named(wanted):
                     return tab
-            fix = did_you_mean(wanted, (tab.title for tab in tabs))
-            raise UserError(tr('has no tab "{wanted}".', wanted=wanted), fix, self.name)
+            raise no_such_tab(wanted, (tab.title for tab in tabs), self.name)
         if (gid := self.book.link.gid) is not None:
             linked = next((tab for tab in tabs if tab.id == gid), None)
             if linked is None:

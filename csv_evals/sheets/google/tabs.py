@@ -88,7 +88,7 @@ class GoogleTab:
     @cached_property
     def _merged_cells(self) -> set[tuple[int, int]]:
         inside = ((rows[: self.rows], columns[: self.columns]) for rows, columns in self.merged)
-        return {cell for spans in inside for cell in product(*spans)}
+        return {cell for area in inside for cell in product(*area)}
 
     def a1(self, cells: str = "") -> str:
         return "'" + self.title.replace("'", "''") + "'" + (f"!{cells}" if cells else "")
@@ -138,7 +138,7 @@ class GoogleTab:
         ]
 
     def insert(self, dimension: str, index: int, count: int) -> Json:
-        span = self._span(dimension, index, count)
+        span = self.span(dimension, index, count)
         # They take the look of what follows them, which Google refuses if nothing does.
         is_last = index >= (self.rows if dimension == "ROWS" else self.columns)
         return {"insertDimension": {"range": span, "inheritFromBefore": is_last}}
@@ -181,21 +181,21 @@ class GoogleTab:
 
     def fold(self, columns: range) -> list[Json]:
         """Group columns, and collapse the group."""
-        span = self._span("COLUMNS", columns.start, len(columns))
+        span = self.span("COLUMNS", columns.start, len(columns))
         group = {"range": span, "depth": 1, "collapsed": True}
         collapse = {"dimensionGroup": group, "fields": "collapsed"}
         return [{"addDimensionGroup": {"range": span}}, {"updateDimensionGroup": collapse}]
 
     def move(self, column: int, to: int) -> Json:
-        source = self._span("COLUMNS", column, 1)
+        source = self.span("COLUMNS", column, 1)
         return {"moveDimension": {"source": source, "destinationIndex": to}}
 
     def _set_column(self, column: int, field: str, value: object) -> Json:
-        span = self._span("COLUMNS", column, 1)
+        span = self.span("COLUMNS", column, 1)
         change = {"range": span, "properties": {field: value}, "fields": field}
         return {"updateDimensionProperties": change}
 
-    def _span(self, dimension: str, index: int, count: int) -> Json:
+    def span(self, dimension: str, index: int, count: int) -> Json:
         ends = {"startIndex": index, "endIndex": index + count}
         return {"sheetId": self.id, "dimension": dimension} | ends
 

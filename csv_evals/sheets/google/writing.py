@@ -1,7 +1,7 @@
 """Writing into a tab that people are editing.
 
 Google has no conditional write. So each write follows a read at once, and the next read shows
-whether anything moved or was typed in between; if so, the write is taken back and made again.
+whether anything moved or was typed in between; if so, the write is undone and made again.
 """
 
 from collections.abc import Callable
@@ -12,7 +12,7 @@ import msgspec
 from csv_evals.errors import UserError
 from csv_evals.language import tr
 from csv_evals.sheets.google.backup import Backup
-from csv_evals.sheets.google.conflicts import is_undisturbed, take_back
+from csv_evals.sheets.google.conflicts import is_undisturbed, undo_edits
 from csv_evals.sheets.google.service import Spreadsheet, retrying
 from csv_evals.sheets.google.tabs import GoogleTab, consecutive, is_formula
 from csv_evals.sheets.table import Edits, Grid, Table, column_letters
@@ -33,11 +33,11 @@ class Update:
         self.new_headers: set[str] = set()
         self._table: Table | None = None  # the tab as we believe it was just before `_sent`
         self._sent: Edits = {}
-        self._is_repair = False  # `_sent` took an earlier write back
+        self._is_repair = False  # whether `_sent` undid an earlier write
         self._batches: list[Edits] | None = None  # None when they must be worked out again
         self._formulas: dict[tuple[str, ...], str] | None = None  # in `output`, by `_formula_key`
         self._first_new = 0  # the row after the last that holds anything
-        self._fewest = float("inf")
+        self._fewest = float("inf")  # rows left to write; a plan with no fewer is a conflict
         self._conflicts = 0
         self._backup: Backup | None = None  # of the rows in `_sent`
         self._used_backups: list[Backup] = []
@@ -61,7 +61,7 @@ class Update:
                 table.grid[row] = _edited(table.grid[row], cells)
         else:
             fresh = self.fetch()
-            if table and (repairs := take_back(table, self._sent, saved, fresh, self._is_repair)):
+            if table and (repairs := undo_edits(table, self._sent, saved, fresh, self._is_repair)):
                 self._repair(tab, fresh, repairs)
                 return True
             self._retire_backup()
@@ -156,7 +156,7 @@ class Update:
         )
 
     def _add_columns(self, tab: GoogleTab, table: Table, fresh: Table) -> bool:
-        """New columns come first, with their headers: by those a stray write is found."""
+        """Add new columns and their headers first, as those show if the columns move later."""
         top, added = table.header_row, 0 if tab.is_fully_protected else table.width - fresh.width
         # Inserted, even where empty ones are free: a person may be about to shift theirs there.
         changes = (

@@ -5,14 +5,14 @@ from dataclasses import dataclass, field
 from datetime import date, datetime, timedelta
 from functools import cached_property
 
-from csv_evals.sheets.table import Grid, check_size, column_letters
+from csv_evals.sheets.table import Grid, Table, check_size
 from csv_evals.sheets.values import DAY_ZERO
 from csv_evals.sheets.xlsx import numbers
 from csv_evals.sheets.xlsx.package import Area, Element, Package, area, cells_by_column, namespace
 
 Place = tuple[int, int]
 ESCAPE = re.compile("_x([0-9A-Fa-f]{4})_")
-SCRIPTED = "124519"  # the calcId that openpyxl and XlsxWriter give a workbook
+CALC_ID = "124519"  # what openpyxl and XlsxWriter give a workbook
 
 
 @dataclass
@@ -38,7 +38,7 @@ class Reader:
         )
         # XlsxWriter, which pandas uses, saves 0 for each formula and leaves the rest to Excel.
         self._zero_is_unsaved = any(
-            e.get("calcId") == SCRIPTED and e.get("fullCalcOnLoad") for e in book.iter("{*}calcPr")
+            e.get("calcId") == CALC_ID and e.get("fullCalcOnLoad") for e in book.iter("{*}calcPr")
         )
 
     @cached_property
@@ -94,11 +94,8 @@ class Reader:
             kind = cell.get("t", "n")
             if formula is not None:
                 tab.formulas[row, column] = formula.text or "", formula.get("si")
-                if (
-                    text is None
-                    or (kind != "str" and not text)
-                    or (text == "0" and self._zero_is_unsaved)
-                ):
+                is_missing = text is None or (kind != "str" and not text)
+                if is_missing or (text == "0" and self._zero_is_unsaved):
                     tab.unsaved.append((row, column))
                 if formula.get("t") == "array":
                     tab.spills.append(area(formula.get("ref", "A1")))
@@ -177,7 +174,7 @@ def _translated(formula: str, origin: Place, place: Place) -> str:
     from openpyxl.formula.tokenizer import TokenizerError
     from openpyxl.formula.translate import Translator, TranslatorError
 
-    start, end = (f"{column_letters(column)}{row + 1}" for row, column in (origin, place))
+    start, end = (Table.cell_name(*each) for each in (origin, place))
     try:
         return str(Translator(f"={formula}", start).translate_formula(end))[1:]
     except (TranslatorError, TokenizerError):

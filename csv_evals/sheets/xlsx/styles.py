@@ -132,9 +132,8 @@ class Styler:
             element.attrib.update(own | {"min": str(column + 1), "max": str(column + 1)})
             width, wanted = float(element.get("width", default)), self._wanted_width(column)
             # Programs save their default width as if a person had chosen it.
-            if column in self.new_columns or (
-                column in self.columns and 8 < width < min(15, wanted)
-            ):
+            is_default = column in self.columns and 8 < width < min(15, wanted)
+            if column in self.new_columns or is_default:
                 width = wanted
                 element.set("customWidth", "1")
             if column in self.new_columns:
@@ -184,9 +183,8 @@ class Styler:
         last = max((int(rule.get("priority", 0)) for rule in rules), default=0)
         holder = insert(self.sheet, "conditionalFormatting", sqref=self._below_header(column))
         known = section(self.styles, "dxfs")
-        for priority, (word, (fill, ink)) in enumerate(
-            COLOURS[self.names[column]].items(), last + 1
-        ):
+        colours = COLOURS[self.names[column]]
+        for priority, (word, (fill, ink)) in enumerate(colours.items(), last + 1):
             look = known.makeelement(namespace(known) + "dxf")
             append(append(look, "font"), "color", rgb=ink)
             append(append(append(look, "fill"), "patternFill"), "bgColor", rgb=fill)
@@ -207,7 +205,7 @@ class Styler:
 
 
 def _index_of(style: Element, known: Element) -> str:
-    """Its place among the known styles, where it is added unless it has a twin."""
+    """Its index among the known styles. It is added unless an equal one is there."""
 
     def shape(element: Element) -> list[object]:
         return [(each.tag, dict(each.items())) for each in element.iter()]

@@ -61,9 +61,8 @@ def write_cells(
         row = sheet.makeelement(tag, nsmap=sheet.nsmap)  # type: ignore[arg-type]
         written[number] = writer.write_row(row, number)
     rows += (written[number] for number in sorted(written))
-    section(sheet, "dimension").set(
-        "ref", f"A1:{table.cell_name(len(table.grid) - 1, table.width - 1)}"
-    )
+    corner = table.cell_name(len(table.grid) - 1, table.width - 1)
+    section(sheet, "dimension").set("ref", f"A1:{corner}")
     if writer.lost_formulas:
         package.remove("calcChain")  # Excel calls it damage if this lists a formula that is gone
     # Formulas keep their saved values, but those that count our cells must count again.
