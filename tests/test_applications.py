@@ -177,3 +177,19 @@ def test_retrieved_text_under_another_name_is_not_the_answer(name):
     reply = {"answer": "Sorry, I do not know.", name: ["A refund takes 30 days."]}
     [row] = run([{"input": "How long?", "must_have": '"refund"'}], model=lambda _: reply)
     assert row.result == "FAIL"
+
+
+@pytest.mark.parametrize(
+    "returned",
+    [
+        b"Buy now.",
+        {"role": "assistant", "content": "Buy now.", "tool_calls": None, "refusal": None},
+        {"type": "ai", "content": "Buy now.", "response_metadata": {"finish_reason": "stop"}},
+    ],
+    ids=["bytes", "OpenAI's message", "LangChain's message"],
+)
+def test_the_text_in_what_a_function_returns_is_what_is_checked(returned):
+    cells = {"must_not_have": '"buy now"'}, {"must_have": 'at most 2 words\nends with: "now."'}
+    sheet = write_sheet([{"input": str(n)} | each for n, each in enumerate(cells)])
+    report = csv_evals.run(sheet, model=lambda text: returned)
+    assert [each.result for each in report.results] == ["FAIL", "PASS"]

@@ -222,6 +222,8 @@ class FunctionTarget(Application):
             raise TypeError("it returned None")
         if isinstance(reply, str):
             return reply
+        if isinstance(reply, bytes):  # JSON would hold it as base64
+            return reply.decode(errors="replace")
         return msgspec.json.encode(reply, enc_hook=_as_builtins).decode()
 
 

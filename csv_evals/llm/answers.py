@@ -59,7 +59,11 @@ def split_answer(answer: Answer) -> Answer:
     body = "answer" if "answer" in parts else next(names, None)
     # A model retrieves nothing: a "context" that it writes is its own words.
     retrieved = _retrieved(parts, answer.pasted) if body and not answer.model else []
-    if not (retrieved or calls or (calls is not None and body == "answer")):
+    is_message = not answer.model and (
+        parts.get("role") == "assistant" or parts.get("type") == "ai"
+    )
+    is_wrapped = (calls is not None and body == "answer") or (is_message and body == "content")
+    if not (retrieved or calls or is_wrapped):
         return answer
     text, thinking = split_thinking(_as_text(parts[body]) if body else "")
     return replace(
