@@ -225,7 +225,7 @@ def test_a_move_may_not_be_turned_round(answer, data):
         ("Revenue grew 12.1%.", ACCOUNTS, "12.1% = ($ 1,234,567 − $ 1,101,300) / $ 1,101,300"),
         ("Cost of sales rose by $47.1 million.", ACCOUNTS, "$47.1 million = 702,114 − 655,020"),
         ("Other income changed by 9,061.", ACCOUNTS, "9,061 = (−5,149) − 3,912"),
-        ("678,567", f"{ACCOUNTS}\nWhat is the average cost?", "678,567 = (702,114 + 655,020) / 2"),
+        ("678,567", f"{ACCOUNTS}\nWhat is the average cost?", "678,567 = (655,020 + 702,114) / 2"),
         *pairs(r"""
         Profit is 40. <- Revenue was 120 and costs were 80. <- 40 = 120 − 80
         The total is $60. <- 3 items at $20 each <- $60 = 3 × $20

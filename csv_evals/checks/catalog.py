@@ -111,6 +111,7 @@ CHECKS = {
             "A date that the model was not given",
             ("As of 5 March 2027.", "As of 2 January 2027."),
             unless_in_a_file(grounding.invented_dates),
+            decider="rule, then judge",
             reads_input=True,
         ),
         Check(

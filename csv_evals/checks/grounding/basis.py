@@ -5,15 +5,17 @@ from csv_evals.checks.grounding.facts import Facts
 from csv_evals.checks.grounding.figures import Figure
 from csv_evals.checks.grounding.lexicon import field_kind, unit_kind
 from csv_evals.checks.grounding.matching import alike
+from csv_evals.checks.grounding.measures import in_unit
 from csv_evals.checks.grounding.wording import is_quote
 
 SOMETIMES_COMPUTED = frozenset(
     {"profit", "reward", "cover", "rate", "cap", "eps", "atr", "face", "cash", "quantity"}
     | {"commission", "expenses", "average volume"}
 )
-CONVERTIBLE = frozenset({"temperature", "mass", "length", "currency", "memory", "time"})
+CONVERTIBLE = frozenset({"temperature", "mass", "length", "currency", "memory"})
 MOST_COUNTED = 12  # so many things may be counted in the input, which need not say how many
 OLDEST = 120
+MOST_APART = 30  # times; 40 minutes are no ground for two years
 
 
 def has_no_basis(claim: Figure, facts: Facts, is_computed: bool, has_sum: bool) -> bool:
@@ -22,6 +24,8 @@ def has_no_basis(claim: Figure, facts: Facts, is_computed: bool, has_sum: bool) 
         return False
     if is_quote(claim, facts) and not has_sum:
         return True
+    if claim.is_money and all(each.unit and not each.is_money for each in facts.amounts):
+        return not (facts.amounts and facts.currencies)  # there is no price to start from
     if _may_be_counted(claim, facts):
         return False
     if len(facts.amounts) < 2:
@@ -67,6 +71,9 @@ def _may_be_converted(claim: Figure, facts: Facts) -> bool:
         return bool(facts.units & {"degree", "celsius", "fahrenheit"} - {claim.unit})
     if kind == "time" and _has_moments(facts):
         return True  # it may be the time between two of them
+    if kind == "time":
+        sizes = (in_unit(fact, claim.unit) for fact in facts.all[:500] if fact.unit != claim.unit)
+        return any(claim.value / MOST_APART < size < claim.value * MOST_APART for size in sizes)
     return kind in CONVERTIBLE and kind in map(unit_kind, facts.units - {claim.unit})
 
 

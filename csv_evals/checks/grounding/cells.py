@@ -7,7 +7,7 @@ from itertools import pairwise
 from csv_evals.checks.grounding.aligned import Place
 from csv_evals.checks.grounding.labels import SHORT_KEYS, read_label, read_moment
 from csv_evals.checks.grounding.nested import Node, find_json, find_pairs, find_xml
-from csv_evals.checks.grounding.tables import AMOUNT, Cell, Row, Table, find_tables
+from csv_evals.checks.grounding.tables import AMOUNT, MEASURE, Cell, Row, Table, find_tables
 from csv_evals.checks.grounding.text import Text
 from csv_evals.checks.patterns import lazy
 
@@ -65,7 +65,7 @@ def _role(heading: str, value: str, first: bool) -> str:
             return "note"
         is_id = value.isdecimal() and not label.known and "name key" in label.cues
         return "name" if is_id and first else "note" if is_time and not label.known else "value"
-    if label.known and not first:
+    if not first and (label.known or MEASURE.fullmatch(value.lower())):
         return "value"
     own = read_label(value)
     if own.moment and not own.is_ticker and len(own.fields) <= 1:

@@ -68,7 +68,8 @@ class Claims:
             if claim.role == "period" and (is_term or not self._is_plain_length(claim)):
                 return False
             has_history = bool(facts.tables) and (
-                len(facts.vocabulary.moments) > 2 or any(column[2] for column in facts.columns)
+                len(facts.vocabulary.moments) > 2
+                or any(period and "change" in fields for fields, _, period, _ in facts.columns)
             )
             if (facts.is_market or has_history) and (
                 claim.value in USUAL_LENGTHS or claim.value <= 12
@@ -166,7 +167,11 @@ class Claims:
             is_spelt = ORDINALS.get(int(claim.value)) in words
             return is_spelt or any(day[2] == claim.value for day in facts.days)
         is_hour = not facts.clocks.isdisjoint(((claim.value, 0), (claim.value + 12, 0)))
-        return is_hour and not claim.noun and bool(claim.link or "for" in claim.cues)
+        return (
+            is_hour
+            and claim.noun in ("", "утра", "вечера")
+            and bool(claim.link or "for" in claim.cues)
+        )
 
     def is_price(self, claim: Figure) -> bool:
         """A number with nothing around it is a price."""

@@ -159,7 +159,8 @@ def _read_move(clause: Clause) -> None:
     figure = clause.figure
     way, skipped = 0, 0
     for term in reversed(clause.before[-8:]) if "move" in figure.sentence.cues else ():
-        if way := term.meaning.way:
+        is_subject = term.word == "роста" and figure.link == "to"  # «прогноз роста снижен до»
+        if way := 0 if is_subject else term.meaning.way:
             break
         linked = not term.meaning.cues.isdisjoint(("to", "from", "at", "over", "under"))
         skipped += not (_joins(term) or linked or term.field)
@@ -375,7 +376,7 @@ def _read_period(clause: Clause, previous: Figure | None) -> None:
     figure.period = periods.pop() if len(periods) == 1 else ""
     if not figure.cues.isdisjoint(STAGES):
         figure.stage = _stage(clause, before[-5:], after[:3])
-    if previous and not (figure.stage or previous.link in ("from", "versus")):
+    if previous and not (figure.stage or previous.link in ("from", "versus", "by")):
         is_listed = any(term.word in ("and", "и") for term in clause.before[:4])
         is_listed &= not figure.is_move and not any(map(is_unknown, clause.before))
         figure.stage = previous.stage if is_listed else ""

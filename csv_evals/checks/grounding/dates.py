@@ -39,6 +39,7 @@ DATED = lazy(
     r"\b(?:as of|dated?|updated|состоянию на|(?:данные|обзор) (?:на|за|от)|дата|(?P<on>on))[: ]*$"
 )
 _HALF = r"[ap]\.?m\b|утра|вечера|ночи"
+HOUR_LEAD = lazy(r"(?:^|\b(?:в|до|с|к|после|около) )$")
 ON_24_HOURS = lazy(r" ?(?:[-–] ?(?:1[3-9]|2[0-4]):|utc|gmt|мск)")
 TIME = lazy(
     rf"([0-9](?<![\d.a-su-z]\d)(?<!\d\d:\d)\d?)(?:"
@@ -79,6 +80,8 @@ def find_named_dates(text: str, original: str, months: Collection[str]) -> Itera
             continue  # "RSI 14 may turn"
         month, day = MONTHS[match[group]], int(match["day"] or match["day2"] or 0)
         start = match.start()
+        if match["day"] and not year and text.endswith(("long ", "short "), 0, start):
+            continue  # "long 3 December contracts"
         if match["from"] and int(match["from"]) >= day:
             start = match.start("day")
         elif other := match["from"] or match["to"]:
@@ -118,6 +121,10 @@ def find_times(text: str) -> Iterator[Time]:
         around = text[max(match.start() - 1, 0) : match.end() + 1]
         if hour > 24 or (match[2] == "0" and hour < 8 and "-" not in around):
             continue
+        if half == "ночи" and not (
+            match[2] or HOUR_LEAD.search(text, max(match.start() - 7, 0), match.start())
+        ):
+            continue  # «за 4 ночи» is a stay
         if half and hour <= 12:
             late = half[0] in "pв" or (half == "ночи" and 9 < hour < 12)
             hours = [hour % 12 + 12 * late]

@@ -1,13 +1,11 @@
 """All that an input gives, ready to be looked up by value, owner, row or date."""
 
-import datetime
 import re
 from bisect import bisect_left, bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
 from functools import cached_property, lru_cache
-from itertools import islice, product
+from itertools import islice
 
 from csv_evals.checks.grounding.dates import MONTHS, Clock, Date, Day, Moment, find_stamps
 from csv_evals.checks.grounding.figures import Figure
@@ -30,7 +28,7 @@ MOST_TRIED = 300  # of the facts that have the right value for one claim
 PENCE = lazy(r"\b(?:GB[Xp]|gbx|[Pp]ence)\b|\(p\)|\dp\b")
 SPACED = lazy(r"[1-9]\d\d(?: [1-9]\d\d)+(?:\.\d+)?")
 REQUEST = lazy(r"\?|^(?:what|how|calculate|compute|find|give|сколько|как|посчитай|рассчитай|найди)")
-MARKET_FIELDS = frozenset({"bid", "vwap", "rsi", "macd", "pnl", "funding", "open interest"})
+MARKET_FIELDS = frozenset({"vwap", "rsi", "macd", "pnl", "funding", "open interest"})
 TRADERS_FIELDS = frozenset(
     {
         "stop",
@@ -170,6 +168,8 @@ class Facts:
         if {"high", "low", "close"} <= said or not MARKET_FIELDS.isdisjoint(said):
             return True
         has_ticker = any(map(self.vocabulary.is_ticker, islice(self.vocabulary.owners, 50)))
+        if "bid" in said and (has_ticker or "ask" in said or "bid" in self.text.words):
+            return True  # «покупка» alone is a purchase
         terms = {fact.field for fact in self.amounts if fact.is_precise and not fact.noun}
         if len(terms & TRADERS_FIELDS) + has_ticker > 1 or {"cost", "quantity"} <= tabled:
             return True
@@ -279,7 +279,7 @@ class Facts:
     @cached_property
     def has_cents(self) -> bool:
         """Whether prices may be in cents or pence."""
-        is_said = self.has_pence or "cents" in self.text.words
+        is_said = self.has_pence or "cents" in self.text.words or "(c/" in self.text.folded
         return is_said or any(fact.unit == "cent" and not fact.is_move for fact in self.amounts)
 
     @cached_property
@@ -294,7 +294,7 @@ class Facts:
     @cached_property
     def currencies(self) -> set[str]:
         """Those that it names anywhere: in a heading, a caption or a ticker such as CNYRUB."""
-        named = " ".join([*self.text.words, *filter(self.text.folded.__contains__, SYMBOLS)])
+        named = ";".join([*self.text.words, *filter(self.text.folded.__contains__, SYMBOLS)])
         units = {term.meaning.unit for term in find_terms(named, named, 0, len(named))}
         units |= {word[3:].upper() for word in self.text.words if len(word) == 6} | self.units
         units |= {"GBP"} if self.has_pence else set()
@@ -341,21 +341,6 @@ class Facts:
     @cached_property
     def _partial_days(self) -> set[Day]:
         return {part for y, m, d in self.days for part in ((y, m, d), (0, m, d), (y, m, 0))}
-
-    @cached_property
-    def deadlines(self) -> set[Day]:
-        """Each date plus each length of time, as for a return within 30 days."""
-        lengths = {
-            fact.value * {"day": 1, "week": 7}[fact.unit]
-            for fact in self.all[:200]
-            if fact.unit in ("day", "week") and not self.is_market
-        }
-        found: set[Day] = set()
-        for start, length in product(self.text.dates[:10], lengths):
-            with suppress(ValueError, OverflowError):
-                end = datetime.date(*start.readings[0]) + datetime.timedelta(length)
-                found |= {(end.year, end.month, end.day), (0, end.month, end.day)}
-        return found
 
     def has_date(self, date: Date) -> bool:
         for year, month, day in date.readings:

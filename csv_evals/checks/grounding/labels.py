@@ -43,12 +43,15 @@ SHORT_KEYS = {
     "+/-": "change",
     "1M%": "month %",
     "1M": "month",
+    "price24hPcnt": "24h change",  # a fraction, whatever its name says
 }
 # As they end a key such as `warranty_months`.
 LENGTHS_OF_TIME = frozenset(
     {"seconds", "minutes", "hours", "days", "weeks", "months", "years"}
     | {"минут", "часов", "дней", "мес", "месяцев", "лет"}
 )
+DURATION = lazy(r"duration|length|delay|wait|eta|time|длительност|задержк|время")
+PLANS = ("plus", "max", "плюс", "макс")  # as often a tariff's name as a field
 SMALL_WORDS = frozenset({"filler", "break", "of", "for", "to", "from", "by", "at", "versus"})
 
 
@@ -90,6 +93,8 @@ def read_label(written: str) -> Label:
     unit = units[0] if units else ""
     if any(mark in folded for mark in ("(p)", "(c/", "¢")):
         unit = "cent"
+    elif len(terms) > 1 and terms[-1].word in ("min", "мин") and DURATION.search(folded):
+        unit = "minute"
     elif (
         not unit
         and len(terms) > 1

@@ -15,6 +15,7 @@ PRICE_BOUND = 0.1  # how far from a price "above" and "under" may put it
 LEVEL_ROUNDING = 0.0005
 PIPS = (-4, -2, -5)
 LONG_SERIES = 12
+MEASURES = frozenset({"time", "mass", "length", "memory", "currency"})
 COPIED_WORDS = 5  # that a sentence shares with its source, if it says the same thing
 # Writers use any field of a group for the others.
 ALIKE = (
@@ -141,6 +142,8 @@ def repeated(claim: Figure, facts: Facts, price: bool) -> Iterator[Figure]:
                     and not fact.is_move
                 ):
                     continue
+                if len({unit_kind(claim.unit), unit_kind(fact.unit)} & MEASURES) > 1:
+                    continue  # 2.5 kg is no three hours
                 if claim.unit and fact.noun and not fact.unit and unit_kind(claim.unit) == "time":
                     continue
                 if _is_buried(fact, claim, facts, span):
@@ -168,6 +171,8 @@ def _can_stand_for(
         return not claim.unit and not power  # "155" for 155 bp, but not "£69" for 69p
     if fact.role in ("period", "name") and (claim.is_percent or price or power):
         return False
+    if fact.role == "name" and unit_kind(claim.unit) == "time" and not facts.is_market:
+        return False  # the K2 kettle has no two years
     if fact.role and claim.is_percent and not fact.is_percent:
         return False
     if power == 2:
@@ -189,7 +194,8 @@ def _can_stand_for(
     # In a table "in thousands", 1,284,500 is not $1.28 million.
     unscaled = claim.is_money and claim.number.power > 0 and fact.value == fact.number.value
     unscaled &= not (power or fact.number.power or facts.is_market)
-    if unscaled and facts.text.table_units and (fact.row or "|" in facts.text.folded):
+    is_captioned = fact.row or "|" in facts.text.folded or "(in thousands" in facts.text.folded
+    if unscaled and facts.text.table_units and is_captioned:
         return False
     if claim.is_percent:
         # A bare number may be a percentage, as in a table.

@@ -11,7 +11,12 @@ from csv_evals.checks.grounding.numbers import grain, shifted
 from csv_evals.checks.grounding.roles import DOLLARS
 from csv_evals.records import Record
 
-FLOWS = {"inflow": 1, "приток": 1, "outflow": -1, "отток": -1}
+# The beginnings of words that give an amount its sign.
+SIGNS = dict.fromkeys(("inflow", "приток", "surplus", "профицит"), 1)
+SIGNS |= dict.fromkeys(("outflow", "отток", "deficit", "дефицит"), -1)
+SIDES = {"long": 1, "лонг": 1, "длинн": 1, "short": -1, "шорт": -1, "коротк": -1}
+KINDS_OF_DAYS = dict.fromkeys(("busin", "worki", "рабоч"), "working day")
+KINDS_OF_DAYS |= dict.fromkeys(("calen", "кален"), "calendar day")
 RIVAL_UNITS = ("time", "mass", "length", "memory", "temperature")
 
 
@@ -39,6 +44,8 @@ def _wrong_unit(claim: Figure, fact: Figure, facts: Facts) -> Objection | None:
         return Objection(reasons.other_unit(claim, claim.per, fact.per))
     if kind == "currency":
         return _wrong_currency(claim, fact, facts)
+    if {_kind_of_days(claim), _kind_of_days(fact)} == {"working day", "calendar day"}:
+        return Objection(reasons.other_unit(claim, _kind_of_days(claim), _kind_of_days(fact)))
     if fact.unit == claim.unit or kind not in RIVAL_UNITS or kind != unit_kind(fact.unit):
         return None
     # "Six years" and "six months" may be about different things.
@@ -49,6 +56,11 @@ def _wrong_unit(claim: Figure, fact: Figure, facts: Facts) -> Objection | None:
         or len(claim.sentence.words & fact.sentence.words) > 1
     )
     return Objection(reasons.other_unit(claim, claim.unit, fact.unit), is_same_thing)
+
+
+def _kind_of_days(figure: Figure) -> str:
+    unit = next((term for term in figure.terms if term.start >= figure.number.end), None)
+    return KINDS_OF_DAYS.get(unit.word[:5], "") if unit and figure.unit == "day" else ""
 
 
 def _wrong_currency(claim: Figure, fact: Figure, facts: Facts) -> Objection | None:
@@ -83,16 +95,23 @@ def _is_a_rate(claim: Figure) -> bool:
     return bool(subjects) and unit_kind(subjects[-1].meaning.unit) == "currency"
 
 
-def _way_of_flow(figure: Figure) -> int:
-    """1 for an inflow, -1 for an outflow."""
-    words = [term.word for term in figure.terms if term.field == "flow"]
-    ways = {way for start, way in FLOWS.items() for word in words if word.startswith(start)}
+def _sign_in_words(figure: Figure) -> int:
+    """1 for an inflow, a surplus or a long position, and -1 for their opposites."""
+    signs = SIGNS | SIDES if _may_be_a_position(figure) else SIGNS
+    words = [term.word for term in figure.terms]
+    ways = {way for start, way in signs.items() for word in words if word.startswith(start)}
     return ways.pop() if len(ways) == 1 else 0
 
 
+def _may_be_a_position(figure: Figure) -> bool:
+    return figure.unit in ("", "share", "lot") and figure.readings[0][1] == 1 and not figure.field
+
+
 def wrong_way(claim: Figure, fact: Figure, facts: Facts) -> Objection | None:
-    if claim.field == fact.field == "flow" and _way_of_flow(claim) * _way_of_flow(fact) < 0:
-        return Objection(reasons.other_way(claim, replace(fact, way=_way_of_flow(fact)), facts))
+    if not (claim.is_percent or claim.way or fact.working) and (said := _sign_in_words(claim)):
+        sign = fact.number.sign or (_sign_in_words(fact) if claim.field == fact.field else 0)
+        if said * sign < 0 and (sign < 0 or not fact.is_move or not fact.number.sign):
+            return Objection(reasons.other_way(claim, replace(fact, way=sign), facts))
     if (
         fact.way < 0
         and not claim.way
@@ -382,6 +401,8 @@ def wrong_size(claim: Figure, facts: Facts) -> Objection | None:
                     continue
                 if _is_other_field(claim, fact) or (power and unit_kind(claim.unit) == "time"):
                     continue
+                if power and not number.power and any(facts.between(*[10 ** abs(power)] * 2)):
+                    continue  # it may be for that many shares
                 if power:
                     is_sized = fact.number.power or fact.value != fact.number.value
                     is_wrong = (

@@ -12,7 +12,7 @@ from csv_evals.checks.grounding.attribution import Topic, attribute
 from csv_evals.checks.grounding.clauses import Clause, describe, named
 from csv_evals.checks.grounding.dates import MONTHS, Date, Moment, Time
 from csv_evals.checks.grounding.figures import Figure, Sentence
-from csv_evals.checks.grounding.labels import QUARTERS, SHORT_KEYS, give_unit, read_label
+from csv_evals.checks.grounding.labels import PLANS, QUARTERS, SHORT_KEYS, give_unit, read_label
 from csv_evals.checks.grounding.lexicon import (
     NOTHING,
     UNKNOWN,
@@ -224,7 +224,10 @@ class Prose:
             meaning = term.meaning
             if self.is_input and meaning.names and not term.owners:
                 self._learn_ticker(term, terms[max(at - 1, 0) : at + 2])
-            keys = vocabulary.keys(term) if not term.owners and _can_name(term, run) else None
+            can_name = _can_name(term, run) or (
+                term.word in PLANS and original[term.start].isupper()
+            )
+            keys = vocabulary.keys(term) if can_name and not term.owners else None
             if keys:
                 run.append((term, keys))
             elif run:

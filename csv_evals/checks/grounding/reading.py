@@ -8,7 +8,14 @@ from csv_evals.checks.grounding.attribution import Topic
 from csv_evals.checks.grounding.cells import NAME, UNNAMED, find_cells
 from csv_evals.checks.grounding.dates import Moment
 from csv_evals.checks.grounding.figures import Figure, Sentence
-from csv_evals.checks.grounding.labels import Label, give_unit, label_terms, read_label, read_moment
+from csv_evals.checks.grounding.labels import (
+    PLANS,
+    Label,
+    give_unit,
+    label_terms,
+    read_label,
+    read_moment,
+)
 from csv_evals.checks.grounding.lexicon import NOTHING, field_kind, stem, unit_kind
 from csv_evals.checks.grounding.numbers import Number, shifted
 from csv_evals.checks.grounding.prose import Prose
@@ -96,7 +103,7 @@ class Reader:
         """The tables whose rows are fields."""
         votes: Counter[int] = Counter()
         for table, names in {(cell.row.table, cell.row.names) for cell in self.cells}:
-            if names:
+            if names and names[0].lower() not in PLANS:
                 label = read_label(names[0])
                 is_ticker = label.is_ticker and bool(
                     names[0].isupper() or label.unit or not label.known

@@ -17,7 +17,7 @@ DOLLAR_PREFIX = lazy(r"\b([a-z]{1,2})$")
 SHORT_MEASURES = {"t": "tonne", "gal": "gallon", "pound": "pound", "фунт": "pound", "унц": "ounce"}
 PER = lazy(
     r"(?: ?(?:[$€£₽]|руб\w*\.?|долл\w*\.?|cents?|цент\w+))?"
-    r" ?(?:/| an? | per | за | в (?=год|мес|нед|сутки))([^\W\d]+)"
+    r" ?(?:/| an? | per | за | в (?=год|мес|нед|сутки|день|час|минуту))([^\W\d]+)"
 )
 INDICATORS = frozenset({"ma", "rsi", "atr", "macd", "oscillator", "band", "volatility"})
 USUAL_PERIODS = frozenset({5, 7, 8, 9, 10, 12, 13, 14, 20, 21, 26, 30, 34, 50, 55, 100, 150, 200})
@@ -142,11 +142,13 @@ class _Place:
         if may_be_field and (field := vocabulary.field_of_noun(noun.word)):
             noun.field, noun.meaning = field, SPELT_OUT
             return 0
+        is_before_a_number = len(self.following) > 1 and self.following[1].number
         unit = "times" if noun.word == "atrs" else noun.meaning.unit
+        if noun.word in ("min", "мин") and not (is_before_a_number or figure.unit):
+            unit, noun.field = "minute", ""  # and not a minimum
         unit = "cent" if self.text.original[self.number.end : noun.end] == "p" else unit  # pence
         if unit_kind(unit) == "currency" and figure.value in (1, 10, 100) and vocabulary.keys(noun):
             return 0  # "100 tenge cost 18 roubles" is about the tenge
-        is_before_a_number = len(self.following) > 1 and self.following[1].number
         kinds = {unit_kind(unit), unit_kind(self.last.meaning.unit)}
         if kinds == {"currency"} and is_before_a_number and self.last.meaning.unit != unit:
             return 0  # a list of rates: "dollar 92.45 euro 100.12"

@@ -23,6 +23,13 @@ AMOUNT = lazy(
     r'["(~≈▲▼ ]*[-+–]?[$€£¥₽]? ?\(?-?\.?\d[\d .,\']*(?:e[-+]\d+)?'
     r'(?:[kmbtx%)"$€₽ .]|bps?|bn|млн|млрд|тыс|руб)*(?:\([^()]*\))?'
 )
+# A row may be all of these. A heading may be one too, as "1 month" is over returns.
+MEASURE = lazy(
+    r"(?:(?:from|up to|от|до) )?[$€£₽]?\d[\d .,–-]*(?: ?[$€£₽]| ?руб\.?)?"
+    r"(?: ?/ ?[^\W\d]+\.?| ?(?:[kmgt]b|[кмгт]б|kg|кг|km|км|min|мин)\b\.?"
+    r"| (?:(?:business|working|рабоч\w+) )?(?:(?:hour|day|night|week|month|year|minute)s?"
+    r"|д(?:ень|н\w*)|час\w*|минут\w*|недел\w+|мес\w*|года?|лет)\.?)"
+)
 
 
 class Cell(msgspec.Struct, gc=False):
@@ -137,7 +144,8 @@ def _add(table: Table, row: list[Place], folded: str, original: str) -> bool:
         table.headings[:] = [""] * len(words)
         table.rows.append(row)
         return True
-    if _has_amount(folded, row) or (table.rows and not _is_new_heading(folded, row)):
+    has_measure = any(MEASURE.fullmatch(folded[start:end].strip()) for start, end in row[1:])
+    if has_measure or _has_amount(folded, row) or (table.rows and not _is_new_heading(folded, row)):
         table.rows.append(row)
         return True
     if table.rows:

@@ -1,6 +1,5 @@
 """Deciding each claim: supported, contradicted, invented or unexplained."""
 
-from enum import Enum, auto
 from functools import cached_property, lru_cache
 from itertools import islice
 
@@ -11,17 +10,19 @@ from csv_evals.checks.grounding import course, matching, objections, wording
 from csv_evals.checks.grounding.claims import Claims, claims_of
 from csv_evals.checks.grounding.facts import facts_of
 from csv_evals.checks.grounding.figures import Figure
+from csv_evals.checks.grounding.lengths import multipliers
 from csv_evals.checks.grounding.measures import converted
 from csv_evals.checks.grounding.objections import Objection
+from csv_evals.checks.grounding.rulings import MET, WRONG, Ruling, Status
 from csv_evals.checks.grounding.scores import Check, Scores
 from csv_evals.checks.grounding.spans import other_date
+from csv_evals.checks.grounding.swaps import other_label
 from csv_evals.checks.grounding.text import read
-from csv_evals.checks.grounding.weighing import doubts, explanation
+from csv_evals.checks.grounding.weighing import doubts, explanation, steps
 from csv_evals.checks.grounding.weighing.doubts import Doubt
 from csv_evals.checks.grounding.weighing.meanings import Meanings
 from csv_evals.checks.grounding.weighing.plain import NO_LUCK
 from csv_evals.checks.grounding.weighing.setting import REACH, Citations, Setting
-from csv_evals.checks.grounding.weighing.swaps import other_label
 from csv_evals.checks.grounding.wording import Placing
 from csv_evals.checks.patterns import lazy
 from csv_evals.language import Language, current_language
@@ -37,20 +38,6 @@ MOST_MATCHES = 40  # facts with a claim's value; with more, it may be any of the
 RELATIVE_YEAR = lazy(r"(?:last|next|this|previous) (?:year|season)|(?:прошл|следующ)\w+ год")
 
 
-class Status(Enum):
-    SUPPORTED = auto()
-    LIKELY = auto()  # a sum gives it, but it is short enough to come up by luck
-    UNPLACED = auto()  # in the input, but nothing says whose it is
-    SUSPECT = auto()  # in the input, and it seems to be another's
-    CONTRADICTED = auto()
-    INVENTED = auto()
-    UNEXPLAINED = auto()
-    FROM_PROMPT = auto()  # a price that only the prompt has, perhaps as an example
-
-
-MET = (Status.SUPPORTED, Status.LIKELY)
-
-
 class Verdict(msgspec.Struct):
     claim: Figure
     is_price: bool
@@ -64,6 +51,14 @@ class Verdict(msgspec.Struct):
     @property
     def is_certain(self) -> bool:
         return self.doubt is None or self.doubt.probability > CERTAIN
+
+    @property
+    def ruling(self) -> Ruling:
+        working = self.fact.working if self.fact else ""
+        is_given = bool(self.matches) and self.status in WRONG
+        return Ruling(
+            self.claim.number, self.status, self.reason, working, self.is_certain, is_given
+        )
 
 
 class Audit:
@@ -159,7 +154,7 @@ class Audit:
             _decide(verdict, Status.SUPPORTED, move)
         elif wording.is_direct(claim, facts) and (wrong := objections.wrong_size(claim, facts)):
             _decide(verdict, Status.CONTRADICTED, wrong)
-        elif restated := converted(claim, facts):
+        elif restated := converted(claim, self.claims):
             _decide(verdict, Status.LIKELY, restated)
         else:
             return False
@@ -186,6 +181,26 @@ class Audit:
                 verdict.status = Status.INVENTED
             if verdict.status not in MET and self._is_in_prompt(verdict):
                 verdict.status = Status.FROM_PROMPT
+        for at in left:
+            if self.all[at].status in WRONG and self._may_follow(at):
+                self.all[at].status, self.all[at].reason = Status.UNEXPLAINED, ""
+
+    def _may_follow(self, at: int) -> bool:
+        """A bill is worked out in steps, and one that the rules missed must not fail the next."""
+        verdict, facts = self.all[at], self.facts
+        claim, placing = verdict.claim, self._placing(verdict)
+        if verdict.refusals or placing in (Placing.LEVEL, Placing.QUOTE):
+            return False
+        is_an_amount = claim.is_precise and not claim.is_percent and not claim.is_move
+        is_an_amount &= not (verdict.is_price and wording.is_near_a_price(claim, facts))
+        if facts.is_market and not is_an_amount:
+            return False
+        if verdict.doubt and doubts.MISCOUNTED in verdict.doubt.clues:
+            return False
+        nearby = self.all[max(at - REACH, 0) : at + REACH + 1]
+        said = [each.claim for each in nearby if each.status not in WRONG]
+        said = [each for each in said if each.value != claim.value]
+        return steps.may_follow(claim, [*facts.amounts, *multipliers(facts)], said)
 
     def _explain(self, at: int, meanings: Meanings, most_luck: float) -> bool:
         """Whether a sum settles a claim: as right, or as going the wrong way."""
@@ -243,8 +258,19 @@ class Audit:
         if meanings.rival[0] > LEAST_ODDS and not self._explain(at, meanings, NO_LUCK):
             self._weigh(verdict, doubts.of_given(meanings, fact, None, self.unsettled))
         is_open = verdict.status is Status.UNPLACED and len(verdict.matches) == 1
-        if is_open and (objection := other_label(claim, fact, facts)):
-            _decide(verdict, Status.SUSPECT, objection)
+        if is_open and (reason := self._other_label(claim, fact)):
+            _decide(verdict, Status.SUSPECT, Objection(reason))
+
+    def _other_label(self, claim: Figure, fact: Figure) -> str:
+        facts, given = self.facts, self.citations.uses
+        rivals = [
+            each.number
+            for each in facts.amounts[:MOST_MATCHES]
+            if each.unit == fact.unit and each.value != fact.value and not given[id(each)]
+            if (fact.unit and not fact.is_money) or fact.value / 3 < each.value < fact.value * 3
+            if each.is_move == fact.is_move and each.stage == fact.stage
+        ]
+        return other_label(claim.number, self.claims.text, fact.number, rivals, facts.text)
 
     def _is_beyond_doubt(self, at: int, fact: Figure) -> bool:
         verdict = self.all[at]

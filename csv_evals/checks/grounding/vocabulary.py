@@ -73,7 +73,7 @@ class Vocabulary:
 
     def currency(self, owner: str) -> str:
         """That which the owner is quoted in, if it is known."""
-        if pair := re.fullmatch(r"[A-Z]{3,5}[-/_]?(USD|RUB|EUR|GBP|TRY)[TC]?", owner):
+        if pair := re.fullmatch(r"[A-Z]{3,5}[-/_]?(USD|RUB|EUR|GBP|TRY|CAD|CHF|JPY)[TC]?", owner):
             return pair[1]
         known = lexicon().currencies
         found = {known[key] for key in self.owners.get(owner, ()) if key in known}

@@ -7,6 +7,7 @@ import msgspec
 from csv_evals.checks.grounding.figures import Figure
 from csv_evals.checks.grounding.implied import operand, total
 from csv_evals.checks.grounding.lexicon import unit_kind
+from csv_evals.checks.grounding.matching import MEASURES
 
 PERIODS_IN_ANOTHER = (4, 7, 12, 52, 365)
 BOND_FACE = 1000
@@ -61,6 +62,7 @@ def is_size(fact: Figure) -> bool:
 def of_one(fact: Figure, claim: Figure) -> Iterator[Sum]:
     value, operands = fact.signed, (fact,)
     is_timed = claim.period or not claim.sentence.cues.isdisjoint(("length", "derived"))
+    is_timed = is_timed and (fact.unit == claim.unit or unit_kind(claim.unit) != "time")
     if is_timed and (fact.is_percent, fact.is_money) == (claim.is_percent, claim.is_money):
         for count in PERIODS_IN_ANOTHER:
             yield Sum("per period", value * count, f"{{}} × {count}", operands)
@@ -82,6 +84,9 @@ def of_two(low: Figure, high: Figure, sizes: list[Figure], claim: Figure) -> Ite
     """`sizes` are those of positions, which may gain by the move from one price to the other."""
     if unit_kind(claim.unit) == "time" and {low.unit, high.unit} - {"", claim.unit}:
         return
+    kind = unit_kind(claim.unit)
+    if kind in MEASURES and low.unit == high.unit != claim.unit and unit_kind(low.unit) == kind:
+        return  # gigabytes add up to no megabytes
     gap, has_percent = high.signed - low.signed, low.is_percent or high.is_percent
     if claim.is_percent or has_percent:
         can_add = may_be_percent(low) and may_be_percent(high) and not claim.is_money
@@ -95,8 +100,9 @@ def of_two(low: Figure, high: Figure, sizes: list[Figure], claim: Figure) -> Ite
     if not low.value or not high.value:
         return
     if claim.unit == "%" and low.is_percent == high.is_percent:
-        yield from _percentages(low, high)
-        yield from _percentages(high, low)
+        if (low.unit == "times") == (high.unit == "times"):
+            yield from _percentages(low, high)
+            yield from _percentages(high, low)
     elif not claim.is_percent:
         yield from _products(low, high)
         yield from _parts(low, high)

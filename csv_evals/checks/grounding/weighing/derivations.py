@@ -7,6 +7,7 @@ from itertools import combinations
 from csv_evals.checks.grounding import wording
 from csv_evals.checks.grounding.figures import Figure
 from csv_evals.checks.grounding.implied import implied_facts
+from csv_evals.checks.grounding.lengths import multipliers
 from csv_evals.checks.grounding.lexicon import field_kind, unit_kind
 from csv_evals.checks.grounding.weighing import arithmetic, clues
 from csv_evals.checks.grounding.weighing.arithmetic import FAMILIES, Sum, may_be
@@ -17,6 +18,7 @@ from csv_evals.checks.grounding.weighing.setting import Setting, place_of, serie
 MOST_OPERANDS = 18  # the likeliest, which are paired
 MOST_IMPLIED = 150
 MOST_ADDED = 1000
+MOST_REVERSED = 10  # per cent; writers take a smaller distance from either end
 SHORT_COLUMN = 7  # of one this short, any part may be added up
 SIZE_STEPS = ((1.3, "close"), (4, "apart"), (100, "far apart"))  # times
 # The operations of wording.py that these count as.
@@ -36,6 +38,7 @@ class Derivations:
         self.setting, self.claim = setting, setting.claim
         results = {id(each.fact): each.fact for each in setting.neighbours if each.fact.working}
         self.clues = {id(each): ("operand", *fact_clues[id(each)]) for each in facts}
+        results |= {id(each): each for each in multipliers(setting.facts)}
         for key, result in results.items():
             self.clues[key] = ("operand", "a result", *clues.of_fact(setting, result))
         operands = [each for each in (*facts, *results.values()) if not each.role]
@@ -139,8 +142,18 @@ class Derivations:
             base, way = base_of(first, second, setting), (claim.side or claim.way) * found.value
             is_reversed = base is first if base else way < 0 and second.way >= 0
             if is_reversed:
-                return ["reversed"] if claim.side or claim.is_bare else None
+                is_loose = claim.side and (
+                    claim.value < MOST_REVERSED or "condition" in claim.sentence.cues
+                )
+                return ["reversed"] if is_loose or claim.is_bare else None
             return ["from the base" if base else "same way" if way else "no way"]
+        if claim.is_percent and self._is_of_its_end(first, second):
+            return None
+        is_part = any(each is second for each in first.operands)
+        if found.operation == "share of both" and is_part:
+            return None
+        if found.operation == "excess" and claim.is_move and not (first.is_move or first.working):
+            return None  # to triple is to rise by 200%
         said = []
         if FAMILIES[found.operation] == "quotient":
             over, under = (setting.citations.keywords(each).label for each in (first, second))
@@ -149,6 +162,15 @@ class Derivations:
             if (under - over) & setting.compared_keywords:
                 said.append("the second is compared with")
         return said
+
+    def _is_of_its_end(self, move: Figure, whole: Figure) -> bool:
+        """Whether a move is taken as a share of where it ended, and not of where it began."""
+        if len(move.operands) != 2 or not any(each is whole for each in move.operands):
+            return False
+        base = base_of(move.operands[0], move.operands[1], self.setting)
+        if not base or base is whole or "condition" in self.claim.sentence.cues:
+            return False
+        return self.claim.is_move or base.stage == "previous"
 
     def _ties(self, low: Figure, high: Figure) -> Iterator[str]:
         yield " and ".join(sorted((sort_of(low), sort_of(high))))
@@ -199,6 +221,8 @@ class Derivations:
                 groups["cited alike", series_of(fact)].append(fact)
                 if self.setting.is_beside(other):
                     groups["in the sentence", None].append(fact)
+        if not self.setting.facts.is_market:
+            yield from self._runs()
         for (how, _), group in groups.items():
             if len(group) > 2:
                 yield how, group
@@ -206,6 +230,15 @@ class Derivations:
                 for size in range(3, len(group)):
                     for part in combinations(group, size):
                         yield "part of a column", list(part)
+
+    def _runs(self) -> Iterator[tuple[str, list[Figure]]]:
+        """The items of a bill, just before their total or just after it."""
+        alike = [each for each in self.setting.neighbours if each.claim.unit == self.claim.unit]
+        for way in (-1, 1):
+            side = [each.fact for each in alike if each.step * way > 0][:SHORT_COLUMN]
+            items = [f for f in side if not any(f is e for other in side for e in other.operands)]
+            for size in range(3, len(items) + 1):
+                yield "a run of the answer's amounts", items[:size][::way]
 
 
 def _template(operands: tuple[Figure, ...]) -> frozenset[object]:

@@ -22,6 +22,7 @@ PROBABILITIES = (0.003, 0.01, 0.03, 0.1, 0.2, 0.4, 0.6, 0.8, 0.93)
 ODDS = (0.1, 0.3, 1, 3, 10, 30, 100, 300, 1000, 3000)
 # How sure we must be of the right value to name it. For a level there is seldom one.
 LEAST_TO_NAME, LEAST_TO_NAME_FOR_A_LEVEL = 0.3, 0.8
+MISCOUNTED = "not as it is defined"
 
 
 class Doubt(Record, frozen=True):
@@ -120,7 +121,7 @@ def of_absent(meanings: Meanings, placing: Placing, unsettled: int) -> Doubt:
 
     cited = [(each.claim, each.fact) for each in meanings.setting.beside]
     if miscounted := other_result(claim, cited, facts, meanings.luck < plain.ANY_LUCK):
-        clues.append("not as it is defined")
+        clues.append(MISCOUNTED)
         sayings.append((0.9, miscounted.reason))
 
     sureness, reason = max(sayings)

@@ -107,6 +107,9 @@ def _wrong_side(gap: Source, setting: Setting) -> Objection | None:
     moved = other if base is one else one
     if claim.side:
         is_plain = bool(claim.reference & base.fields - moved.fields) or base.stage in claim.cues
+        # "February's was 118, which is 24 more than January's."
+        said = [each.fact for each in setting.beside if each.step < 0]
+        is_plain |= not size and len(said) == 1 and said[0] is moved and not claim.is_percent
     else:
         is_plain = "difference" not in claim.cues  # a gap widens whichever way its sides go
     way = claim.side or claim.way

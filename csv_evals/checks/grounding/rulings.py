@@ -1,0 +1,30 @@
+"""What the rules make of one number, date or time of an answer."""
+
+from enum import Enum, auto
+
+from csv_evals.checks.grounding.text import Span
+from csv_evals.records import Record
+
+
+class Status(Enum):
+    SUPPORTED = auto()
+    LIKELY = auto()  # a sum gives it, but it is short enough to come up by luck
+    UNPLACED = auto()  # in the input, but nothing says whose it is
+    SUSPECT = auto()  # in the input, and it seems to be another's
+    CONTRADICTED = auto()
+    INVENTED = auto()
+    UNEXPLAINED = auto()
+    FROM_PROMPT = auto()  # a price that only the prompt has, perhaps as an example
+
+
+MET = (Status.SUPPORTED, Status.LIKELY)
+WRONG = (Status.CONTRADICTED, Status.INVENTED)
+
+
+class Ruling(Record, frozen=True):
+    span: Span
+    status: Status
+    reason: str = ""  # why it is contradicted or suspect
+    working: str = ""  # if it is computed
+    is_certain: bool = True  # else a judge is asked about it, even if it fails
+    is_given: bool = False  # the input has it, or gives it somehow, so it needs no formula

@@ -1,0 +1,93 @@
+"""In a short input, a number, date or time that the answer gives with the label of another."""
+
+from bisect import bisect_right
+from collections import Counter
+from collections.abc import Sequence
+from functools import lru_cache
+
+from csv_evals.checks.grounding.lexicon import Term, find_terms
+from csv_evals.checks.grounding.prose import SENTENCE_END
+from csv_evals.checks.grounding.text import Span, Text
+from csv_evals.checks.grounding.weighing.keywords import keyword
+from csv_evals.checks.patterns import lazy
+from csv_evals.language import tr
+
+LONGEST_INPUT = 700  # characters; in a longer one, a word is too often there by chance
+LONGEST_SENTENCE = 400
+CLAUSE_END = lazy(r"[,;] |,(?=\")|\}| / | (?:and|и) ")
+
+Label = dict[str, str]  # words, by their keywords
+
+
+def other_label(said: Span, answer: Text, own: Span, rivals: Sequence[Span], data: Text) -> str:
+    """As in "the taker fee is 0.02%", from "maker fee 0.02%, taker fee 0.05%".
+
+    `own` has the value that is said. `rivals` are of its kind, and the answer leaves them out.
+    """
+    if len(data.original) > LONGEST_INPUT or not rivals:
+        return ""
+    start, end = _sentence(said, answer)
+    if end - start > LONGEST_SENTENCE:
+        return ""
+    words = _label(answer, start, end).keys()
+    beside = _label(answer, *_clause(said, answer, start, end)).keys()
+    for rival in rivals:
+        ours, its = _label_against(own, rival, data), _label_against(rival, own, data)
+        shared = [
+            word
+            for key, word in its.items()
+            if key in beside and key not in ours and _counts(data)[key] == 1
+        ]
+        unsaid = ours.keys() - its.keys()
+        if shared and unsaid and words.isdisjoint(unsaid):
+            return tr(
+                'the input has {right} for "{words}", not {number}',
+                right=data.quote(rival),
+                words=" ".join(shared),
+                number=answer.quote(said),
+            )
+    return ""
+
+
+def _label_against(span: Span, other: Span, data: Text) -> Label:
+    """The words of its sentence or, if the other is in that too, of its clause."""
+    start, end = _sentence(span, data)
+    if start <= other.start < end:
+        start, end = _clause(span, data, start, end)
+    return _label(data, start, end)
+
+
+def _clause(span: Span, text: Text, start: int, end: int) -> tuple[int, int]:
+    stops = list(CLAUSE_END.finditer(text.folded, start, end))
+    return (
+        max((stop.end() for stop in stops if stop.end() <= span.start), default=start),
+        min((stop.start() for stop in stops if stop.start() >= span.end), default=end),
+    )
+
+
+@lru_cache(maxsize=2)
+def _counts(text: Text) -> Counter[str]:
+    return Counter(map(_key, find_terms(text.folded, text.original, 0, len(text.folded))))
+
+
+def _label(text: Text, start: int, end: int) -> Label:
+    terms = find_terms(text.folded, text.original, start, end)
+    words = (term for term in terms if term.word.isalpha() and not term.meaning.unit)
+    dates = [(date.start, date.end) for date in text.dates if start <= date.start < end]
+    words = (term for term in words if not any(a <= term.start < b for a, b in dates))
+    return {_key(term): term.word for term in words if _key(term) and len(term.word) > 2}
+
+
+def _key(term: Term) -> str:
+    return "total" if "total" in term.meaning.cues else keyword(term)
+
+
+def _sentence(span: Span, text: Text) -> tuple[int, int]:
+    ends = _sentence_ends(text)
+    at = bisect_right(ends, span.start)
+    return ends[at - 1], ends[at]
+
+
+@lru_cache(maxsize=4)
+def _sentence_ends(text: Text) -> list[int]:
+    return [0, *(stop.end() for stop in SENTENCE_END.finditer(text.original)), len(text.original)]

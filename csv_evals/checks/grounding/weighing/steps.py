@@ -1,0 +1,86 @@
+"""A loose search for a sum. It is too lucky to clear a number, but it spares one from failing."""
+
+from collections.abc import Iterator, Sequence
+from itertools import combinations, permutations
+
+from csv_evals.checks.grounding.figures import Figure
+from csv_evals.checks.grounding.measures import in_unit
+
+MOST_OPERANDS = 14
+MOST_FOR_TWO_STEPS = 9
+
+
+def may_follow(claim: Figure, given: Sequence[Figure], said: Sequence[Figure]) -> bool:
+    """`given` are the input's numbers, and `said` those of the answer that are not known wrong."""
+    operands = list({(e.value, e.unit): e for e in (*said, *given) if e.value}.values())
+    if len(operands) > MOST_OPERANDS:
+        return False
+    value, step = claim.readings[0]
+    results = (
+        _percentages(given, operands) if claim.is_percent else _amounts(claim, given, operands)
+    )
+    return any(abs(abs(result) - value) <= min(step / 2, value / 200) for result in results)
+
+
+def _percentages(given: Sequence[Figure], operands: list[Figure]) -> Iterator[float]:
+    parts = [each.value for each in given if not each.is_percent and each.value]
+    yield from (part / sum(parts) * 100 for part in parts)
+    for one, other in permutations(operands, 2):
+        if one.is_percent and other.is_percent:
+            yield from (one.value + other.value, one.value - other.value)
+        elif not (one.is_percent or other.is_percent) and _are_alike(one, other):
+            yield one.value / other.value * 100
+            yield (one.value / other.value - 1) * 100
+
+
+def _are_alike(one: Figure, other: Figure) -> bool:
+    return not (one.unit and other.unit) or one.unit == other.unit
+
+
+def _amounts(claim: Figure, given: Sequence[Figure], operands: list[Figure]) -> Iterator[float]:
+    alike = [value for each in operands if (value := _in_unit_of(claim, each))]
+    for one, other in combinations(alike, 2):
+        yield from (one + other, one - other)
+    yield from _totals(claim, given)
+    # Any short term, such as 10 days, is some product.
+    products = list(_products(claim, operands)) if claim.is_money or claim.value > 31 else []
+    yield from products
+    if claim.is_precise and len(operands) <= MOST_FOR_TWO_STEPS:
+        yield from (
+            product + way * value for product in products for value in alike for way in (1, -1)
+        )
+        for one, other, third in permutations(alike, 3):
+            yield from (one + other + third, one + other - third, one - other - third)
+        counts = [each.value for each in operands if _is_count(each)]
+        yield from (product * count for product in products for count in counts)
+
+
+def _in_unit_of(claim: Figure, figure: Figure) -> float:
+    """0 if it cannot be added to the claim."""
+    if figure.is_percent:
+        return 0
+    if _are_alike(claim, figure) or (claim.is_money and figure.unit == "cent"):
+        return figure.value
+    return in_unit(figure, claim.unit)
+
+
+def _totals(claim: Figure, given: Sequence[Figure]) -> Iterator[float]:
+    """Of three or more that the input lists one after another."""
+    values = [_in_unit_of(claim, each) for each in given]
+    for start, end in combinations(range(len(values) + 1), 2):
+        if end - start > 2 and all(values[start:end]):
+            yield sum(values[start:end])
+
+
+def _is_count(figure: Figure) -> bool:
+    return not (figure.is_money or figure.is_percent) and figure.value != 1
+
+
+def _products(claim: Figure, operands: list[Figure]) -> Iterator[float]:
+    for amount, factor in permutations(operands, 2):
+        value = _in_unit_of(claim, amount)
+        if value and factor.is_percent:
+            part = value * factor.value / 100
+            yield from (part, value + part, value - part)
+        elif value and _is_count(factor):
+            yield from (value * factor.value, value / factor.value)
