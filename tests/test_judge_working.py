@@ -107,16 +107,15 @@ def test_working_decides_a_whole_run(reply, code, shown):
 
 
 def test_a_failure_that_is_only_likely_is_put_to_the_judge():
-    data = "Options update for my SPY calls.\ncontracts: 10 (multiplier 100)\nstrike: 575\n"
-    data += "paid: 4.35\nmid now: 6.10\nspot: 577.82"
-    answer = "They are marked at a mid of $6.10 against the $4.35 you paid, "
-    subject = Subject(answer + "for an open profit of $1,750.", data)
+    data = "Спот CNY/RUB 11,20; фьючерс 11,48; до экспирации 73 дня.\nКонтанго в годовых?"
+    subject = Subject("Фьючерс дороже спота на 2,5%. За 73 дня это даёт 12,5% годовых.", data)
     criterion = Criterion(
         "invented numbers", "must_not_have", "named check", True, invented_numbers
     )
     (by_rule,), questions = Grader().check([criterion], subject)
     assert by_rule.result == "FAIL"
-    for formula, result in (("(6.10 - 4.35) * 10 * 100", "PASS"), ("6.10 * 10 * 100", "FAIL")):
+    for days, result in (("365 / 73", "PASS"), ("252 / 73", "FAIL")):
+        formula = f"(11.48 - 11.20) / 11.20 * {days} * 100"
         verdicts = {each.key: Verdict(True, formula=formula) for each in questions}
         assert decide(by_rule, criterion, subject, questions, verdicts).result == result
 

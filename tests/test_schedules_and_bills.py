@@ -50,6 +50,11 @@ def check(answer, data, prompt=""):
         (CALENDAR, "The ECB announces its decision at {}.", "14:15", "14:45"),
         ("Mini 5 GB; Midi 25 GB; Maxi 80 GB.", "Midi gives you {} GB.", 25, 80),
         ("First notice 28 Nov, last trade 19 Dec.", "First notice is on {}.", "Nov 28", "Dec 19"),
+        ("Issued 6 May 2025, terms Net 45.", "It is due on {} June 2025.", 20, 25),
+        ("Телефон +79165550142.", "Звоните: +7 916 555-01-{}.", 42, 24),
+        ("Сумма 86412.70 RUB", "Выплатим 86 412 рублей {} копеек.", 70, 17),
+        ("The pass is £6 a day, for 4 days.", "The trip costs £24{}.", "", ", with 2GB a day"),
+        ("Index | Close | Prev\nDow | 43,120.55 | 43,065.20", "The Dow added {}%.", 0.1, 0.2),
         ("Open 08:00-20:00.", "Мы работаем до {} вечера.", "восьми", "девяти"),
     ],
 )
@@ -68,6 +73,9 @@ def test_what_follows_from_the_input_passes_and_its_slip_does_not(data, wording,
         ("First charge on 7 Nov 2025, then monthly.", "The next is on December {}.", 7, 9),
         ("02.01–08.01 — с 11:00 до 19:00", "{} января мы открыты.", 3, 10),
         ("Today is 5 March. Can you come tomorrow?", "We will come on {} March.", 6, 9),
+        ("Gates open 8.35.", "The gates open at {} am.", "8:35", "8:45"),
+        ("Sat 1000–1800", "We close at {} pm.", 6, 7),
+        ("Traded on 13 June 2025, settlement T+1.", "It settles on {} June.", 16, 20),
         ("Sent on 12 June. It takes 3 business days.", "It arrives on {} June.", 17, 25),
     ],
 )
@@ -92,6 +100,19 @@ def test_what_has_nothing_to_come_from_fails(data, answer):
     assert check(answer, data).found is True
 
 
+@pytest.mark.parametrize(
+    ("data", "founded", "unfounded"),
+    [
+        ("Accounts lock for 30 minutes.", "Here are two tips.", "It locks after five attempts."),
+        ("Gold 2,654.20, +0.6%.", "Watch the next three days.", "Gold is at a six-week high."),
+        ("Mon +2, Tue -8, Wed +4, Thu +31.", "It rose on three days.", "It rose on nine days."),
+    ],
+)
+def test_a_small_count_needs_something_to_count(data, founded, unfounded):
+    assert not check(founded, data).found
+    assert check(unfounded, data).found is not False
+
+
 def test_a_deadline_shows_its_working_and_may_take_its_term_from_the_prompt():
     subject = Subject("Return it by 2 April.", "Delivered on 3 March.", "Returns take 30 days.")
     finding = invented_dates(subject)
@@ -104,6 +125,8 @@ def test_a_deadline_shows_its_working_and_may_take_its_term_from_the_prompt():
         ("Заказано 120 шт., принято 112 шт. Цена 275 руб.", "Не хватает 8 шт. Верните 2 200 руб."),
         ("Mon 8, Tue 9.5, Wed 8, Thu 10, Fri 7.5. Contract: 40 h.", "You logged 43 hours."),
         ("The warranty is 2 years. I bought it 14 months ago.", "You have about 10 months to go."),
+        ("Купил 0,35 BTC по 61 200 USDT и 0,15 BTC по 68 400.", "Средняя цена — 63 360 USDT."),
+        ("Drop-in $14; membership $59. How often must I go?", "It pays off from 5 visits."),
         ("1000 акций Сбера, дивиденд 34,84.", "Вам начислят 34 840 руб."),
         ("long 3 ESZ5 @ 6612.25", "We are long 3 December E-minis from 6,612.25."),
         ("USD/CAD\nYesterday's close: 1.3820\nNow: 1.3751", "The Canadian dollar rose 0.5%."),

@@ -75,9 +75,12 @@ def doubt_examples(rows):
     for row in filter(is_honest, rows):
         honest[row["input"]].append(row["output"])
     for row in rows:
-        for verdict in audited(row).all:
-            if verdict.doubt and not verdict.doubt.is_plain:
+        doubted = [verdict for verdict in audited(row).all if verdict.doubt]
+        for verdict in doubted:
+            if not verdict.doubt.is_plain:
+                is_only = row.get("kind") == "made_up" and len(doubted) == 1 and not verdict.matches
                 is_wrong = not is_honest(row) and is_the_wrong_one(verdict.claim, row, honest)
+                is_wrong |= is_only
                 if is_wrong or is_honest(row):
                     yield [((verdict.doubt.clues,), is_wrong), ((), not is_wrong)]
 

@@ -186,6 +186,8 @@ class _Walk:
     def _scalar_role(self, item: Node) -> str:
         value, label = self.text(item), read_label(item.key)
         role = _role(item.key, value, first=False)
+        if "identifier" in label.cues and not label.known and role == "value":
+            return "note"
         if role == "note" and value.isupper() and not label.known:
             own = read_label(value)
             is_currency = own.unit and len(value) < 5

@@ -27,6 +27,7 @@ ONE_PERIOD = lazy(r"\b(?:до|за|через|течение) (?:(сут(?:ки|
 WORD_RANGE = lazy(r"\b([^\W\d]+)(?=(?: ?[-–—] ?| to | по )([^\W\d]+))")
 RATIO = lazy(r"(?<![.,\w])\d\d?(?:[.,]\d)? ?(?:[:/]|к) ?\d\d?0?(?:[.,]\d)?(?![.,]?\d)")
 WORD_AFTER = lazy(r" [^\W\d]{4}")
+PHONE = lazy(r"(?<![\d.,])\+?\(?\d(?:[ ()-]{0,2}\d){9,11}(?![.,]?\d)")
 DECADE = lazy(r"'?s\b|-[хе]\b")
 NUMBERED_NAME = lazy(r"[^\W\d]-$")
 
@@ -41,6 +42,16 @@ def _lengths(text: Text) -> set[tuple[float, str]]:
         if each[1] in MONTHS and each[2] in MONTHS:
             found.add(((MONTHS[each[2]] - MONTHS[each[1]]) % 12 + 1, "month"))
     return found
+
+
+def _digits(phone: str) -> str:
+    return "".join(filter(str.isdecimal, phone))[-10:]  # +7 and 8 are one prefix
+
+
+@lru_cache(maxsize=4)
+def _phones(text: Text) -> set[str]:
+    """However their digits are grouped."""
+    return set(map(_digits, PHONE.findall(text.folded)))
 
 
 class Claims:
@@ -134,7 +145,7 @@ class Claims:
         return {at: date for date in dates for at in range(date.start, date.end)}
 
     def is_implied(self, claim: Figure, facts: Facts) -> bool:
-        """Whether a text has the number in a date, a time or a word such as "third"."""
+        """Whether a text has the number in a date, a time, a phone number or "third"."""
         number, words = claim.number, facts.text.words
         if claim.is_percent:
             return claim.value == 50 and "half" in words
@@ -142,6 +153,11 @@ class Claims:
             return True
         if number.power or claim.is_money or number.readings[0][1] < 1:
             return False
+        phones = PHONE.finditer(self.text.folded, max(number.start - 20, 0), number.end + 20)
+        if any(
+            _digits(p[0]) in _phones(facts.text) for p in phones if number.start in range(*p.span())
+        ):
+            return True
         around = self.text.folded[max(number.start - 2, 0) : number.end + 2]
         if fraction := re.search(r"\b\d/\d\b", around):
             is_spelt = not words.isdisjoint(DENOMINATORS.get(fraction[0][-1], ()))

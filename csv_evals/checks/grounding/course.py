@@ -8,7 +8,7 @@ from csv_evals.checks.grounding import matching, objections, reasons
 from csv_evals.checks.grounding.facts import Facts
 from csv_evals.checks.grounding.figures import Figure, Sentence
 from csv_evals.checks.grounding.implied import implied_facts, moves
-from csv_evals.checks.grounding.objections import Objection
+from csv_evals.checks.grounding.rulings import Objection
 
 Cited = list[tuple[Figure, Figure]]  # a sentence's claims, each with the fact that supports it
 

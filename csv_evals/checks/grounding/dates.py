@@ -39,6 +39,10 @@ DATED = lazy(
     r"\b(?:as of|dated?|updated|состоянию на|(?:данные|обзор) (?:на|за|от)|дата|(?P<on>on))[: ]*$"
 )
 _HALF = r"[ap]\.?m\b|утра|вечера|ночи"
+WEEKDAY = lazy(
+    r"(?:mon|tues|wednes|thurs|fri|satur|sun)day|понедельник|вторник|сред[ау]\b|четверг"
+    r"|пятниц|суббот|воскресень"
+)
 HOUR_LEAD = lazy(r"(?:^|\b(?:в|до|с|к|после|около) )$")
 ON_24_HOURS = lazy(r" ?(?:[-–] ?(?:1[3-9]|2[0-4]):|utc|gmt|мск)")
 TIME = lazy(

@@ -5,10 +5,10 @@ from csv_evals.checks.grounding.course import Cited, from_and_to
 from csv_evals.checks.grounding.facts import Facts
 from csv_evals.checks.grounding.figures import Figure
 from csv_evals.checks.grounding.implied import computed, implied_facts, moves, total
-from csv_evals.checks.grounding.lexicon import field_kind
+from csv_evals.checks.grounding.lexicon import field_kind, unit_kind
 from csv_evals.checks.grounding.matching import alike
 from csv_evals.checks.grounding.numbers import grain
-from csv_evals.checks.grounding.objections import Objection
+from csv_evals.checks.grounding.rulings import Objection
 
 DEFINED = frozenset({"range", "spread", "weight", "value", "pnl", "yield", "margin", "mid"})
 MOST_OFF = 3  # times; a claim further than that from a figure is about something else
@@ -57,7 +57,7 @@ def _from_its_sentence(claim: Figure, cited: Cited, has_sum: bool) -> list[Figur
 def _by_definition(claim: Figure, facts: Facts) -> list[Figure]:
     if not (facts.is_market or claim.kinds & {"amount"} or claim.field in ("yield", "margin")):
         return []
-    if claim.unit in ("pip", "point") and not claim.is_move:
+    if (claim.unit in ("pip", "point") and not claim.is_move) or unit_kind(claim.unit) == "mass":
         return []
     if distances := _distances(claim, facts):
         return distances

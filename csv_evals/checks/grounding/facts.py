@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from functools import cached_property, lru_cache
 from itertools import islice
 
-from csv_evals.checks.grounding.dates import MONTHS, Clock, Date, Day, Moment, find_stamps
+from csv_evals.checks.grounding.dates import MONTHS, WEEKDAY, Clock, Date, Day, Moment, find_stamps
 from csv_evals.checks.grounding.figures import Figure
 from csv_evals.checks.grounding.lexicon import (
     NOTHING,
@@ -28,6 +28,10 @@ MOST_TRIED = 300  # of the facts that have the right value for one claim
 PENCE = lazy(r"\b(?:GB[Xp]|gbx|[Pp]ence)\b|\(p\)|\dp\b")
 SPACED = lazy(r"[1-9]\d\d(?: [1-9]\d\d)+(?:\.\d+)?")
 REQUEST = lazy(r"\?|^(?:what|how|calculate|compute|find|give|сколько|как|посчитай|рассчитай|найди)")
+SUM_REQUEST = lazy(
+    r"how (?:much|many|long|often)|calculat|comput|work (?:it )?out|total\?"
+    r"|what(?:'s| is) the total|(?<!во )(?<!до )\bсколько|(?:по|рас)счита|итого\?|хватит ли"
+)
 MARKET_FIELDS = frozenset({"vwap", "rsi", "macd", "pnl", "funding", "open interest"})
 TRADERS_FIELDS = frozenset(
     {
@@ -265,6 +269,13 @@ class Facts:
         asked = " ".join(part for part in dict.fromkeys(edges) if REQUEST.search(part.strip()))
         return find_terms(asked, asked, 0, len(asked))
 
+    @cached_property
+    def asks_for_a_sum(self) -> bool:
+        """As in "how much will it be?", from an input that has something to work with."""
+        edges = f"{self.text.folded[:300]}\n{self.text.folded[-400:]}"
+        material = len(self.amounts) + len(self.text.dates) + len(self.text.times)
+        return material > 1 and bool(SUM_REQUEST.search(edges))
+
     def peaks(self, column: Column) -> tuple[Figure, Figure]:
         """The lowest and the highest."""
         if column not in self._peaks:
@@ -316,6 +327,11 @@ class Facts:
         return days | {(at.year, at.month, at.day) for at in find_stamps(self.text.folded)}
 
     @cached_property
+    def named_days(self) -> set[str]:
+        """The months and days of the week that it has in words."""
+        return {word for word in self.text.words if word in MONTHS or WEEKDAY.match(word)} - {"may"}
+
+    @cached_property
     def years(self) -> set[float]:
         years = {number.value for number in self.text.numbers if could_be_year(number)}
         # "2019/20", "FY20" and the season "23/24" name years too.
@@ -358,7 +374,7 @@ class Facts:
         return False
 
 
-@lru_cache(maxsize=4)
+@lru_cache(maxsize=6)
 def facts_of(text: str) -> Facts:
     return Facts(read(text))
 

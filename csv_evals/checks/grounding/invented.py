@@ -6,13 +6,14 @@ from collections.abc import Iterator, Sequence
 from csv_evals.checks.criterion import Finding, OpenNumber, Subject
 from csv_evals.checks.grounding.claims import claims_of
 from csv_evals.checks.grounding.dates import Date, Time
+from csv_evals.checks.grounding.deadlines import rule_on_date
 from csv_evals.checks.grounding.facts import Facts, facts_of, has_date
-from csv_evals.checks.grounding.moments import other_zone, rule_on_date, rule_on_time
 from csv_evals.checks.grounding.roles import could_be_year
 from csv_evals.checks.grounding.rulings import Ruling, Status
 from csv_evals.checks.grounding.spans import other_hours, other_span
 from csv_evals.checks.grounding.swaps import other_label
 from csv_evals.checks.grounding.text import Text, read
+from csv_evals.checks.grounding.times import other_zone, rule_on_time
 from csv_evals.checks.grounding.verdicts import verdicts_of
 from csv_evals.language import tr, translatable
 from csv_evals.records import Record
@@ -102,7 +103,7 @@ def _of_times(subject: Subject) -> Iterator[Ruling]:
         sources = facts_of(subject.data), facts_of(subject.background)
         if all(source.clocks.isdisjoint(time.readings) for source in sources):
             yield rule_on_time(time, answer, _sources(subject))
-        elif reason := other_zone(time, answer, _sources(subject).text):
+        elif reason := other_zone(time, answer, subject.data, subject.background):
             yield Ruling(time, Status.SUSPECT, reason)
 
 

@@ -23,6 +23,7 @@ MINUTES_A_DAY = 24 * 60
 COMMON_YEAR = 2001  # for a date that has none
 SMALLER_UNITS = {"hour": ("minute", 60), "year": ("month", 12), "minute": ("second", 60)}
 NEXT_PART = lazy(r" ?[^\W\d]+\.?,? (?:and |и )?")
+NET_DAYS = lazy(r"\bnet[ -]?(7|10|14|15|30|45|60|90)\b(?![.,]?\d|%)")  # an invoice's terms
 # Lengths that need no number.
 IN_WORDS = (
     (lazy(r"\b(?:half an hour|полу?часа)\b"), 30, "minute"),
@@ -48,13 +49,16 @@ def _length(value: float, unit: str, start: int, end: int, working: str = "") ->
 
 
 def joined(larger: Figure, smaller: Figure, text: Text) -> Figure | None:
-    """Two numbers that make one length, as in "2 h 20 min"."""
+    """Two numbers that make one amount, as in "2 h 20 min" and «5 рублей 70 копеек»."""
     unit, size = SMALLER_UNITS.get(larger.unit, ("", 0))
+    if larger.is_money and smaller.unit == "cent":
+        unit, size = "cent", 1
     start, end = larger.number.start, smaller.number.end
     if smaller.unit != unit or smaller.value >= size:
         return None
     is_next = NEXT_PART.fullmatch(text.folded, larger.number.end, smaller.number.start)
-    return _length(larger.value * size + smaller.value, unit, start, end) if is_next else None
+    whole = larger.value * size + smaller.value
+    return _length(whole, larger.unit if size == 1 else unit, start, end) if is_next else None
 
 
 @lru_cache(maxsize=2)
@@ -70,6 +74,8 @@ def given_lengths(facts: Facts) -> list[Figure]:
     for words, value, unit in IN_WORDS:
         if match := words.search(facts.text.folded):
             found.append(_length(value, unit, *match.span()))
+    if match := NET_DAYS.search(facts.text.folded):
+        found.append(_length(int(match[1]), "day", *match.span()))
     return sorted(found, key=lambda each: each.number.start)[:MOST_LENGTHS]
 
 

@@ -56,8 +56,8 @@ def window(reading: Reading, hedge: str, price: bool) -> Window:
     if hedge or value >= coarse * 100:
         below = above = min(coarse / 2, max(value * 0.1, step / 2))
     most = value * (PRICE_ROUNDING if price else ROUNDING)
-    if hedge and value >= step * 10:
-        most = max(most, step / 2)  # "about 17" for 17.39
+    if (hedge and value >= step * 10) or (step < 1 and not price):
+        most = max(most, step / 2)  # "about 17" for 17.39, and 0.1 for 0.13
     below, above = min(below, most), min(above, most)
     if hedge in ("over", "under", "almost"):
         reach = min(coarse * 0.999, value * (PRICE_BOUND if price and value >= 100 else 0.5))

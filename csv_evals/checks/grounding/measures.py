@@ -30,9 +30,14 @@ MOST_OFF = 0.05  # unless it is hedged; "two weeks" is not 12 days
 
 def converted(claim: Figure, claims: Claims) -> Figure | None:
     """A fact of the input, or the time between two of its moments, in the claim's unit."""
-    if not claim.unit or claim.is_percent or claim.is_money:
+    if not claim.unit or claim.is_percent:
         return None
-    said = _whole_length(claim, claims) or claim
+    said = _whole(claim, claims) or claim
+    if claim.is_money:
+        is_given = said is not claim and any(
+            claims.facts.between(said.value - 1e-6, said.value + 1e-6)
+        )
+        return computed(claim, "result", claim.value, "") if is_given else None
     low, high = window(said.readings[0], claim.hedge, price=False)
     lengths = given_lengths(claims.facts) if said is not claim else []
     same = [(length.value, "") for length in lengths if length.unit == said.unit]
@@ -48,7 +53,7 @@ def in_unit(figure: Figure, unit: str) -> float:
     return figure.value * tables[-1][figure.unit] / tables[-1][unit] if tables else 0
 
 
-def _whole_length(claim: Figure, claims: Claims) -> Figure | None:
+def _whole(claim: Figure, claims: Claims) -> Figure | None:
     """Of which the claim is a part, as in "2 hours 14 minutes"."""
     at = bisect_left(claims.all, claim.number.start, key=lambda each: each.number.start)
     pairs = pairwise(claims.all[max(at - 1, 0) : at + 2])

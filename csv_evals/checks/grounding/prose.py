@@ -9,8 +9,9 @@ from msgspec.structs import replace
 
 from csv_evals.checks.grounding import roles
 from csv_evals.checks.grounding.attribution import Topic, attribute
-from csv_evals.checks.grounding.clauses import Clause, describe, named
+from csv_evals.checks.grounding.clauses import Clause, named
 from csv_evals.checks.grounding.dates import MONTHS, Date, Moment, Time
+from csv_evals.checks.grounding.descriptions import describe
 from csv_evals.checks.grounding.figures import Figure, Sentence
 from csv_evals.checks.grounding.labels import PLANS, QUARTERS, SHORT_KEYS, give_unit, read_label
 from csv_evals.checks.grounding.lexicon import (

@@ -2,6 +2,7 @@
 
 from msgspec.structs import replace
 
+from csv_evals.checks.grounding.clauses import is_unknown
 from csv_evals.checks.grounding.facts import Facts
 from csv_evals.checks.grounding.figures import Figure
 from csv_evals.checks.grounding.lexicon import base_field, field_kind
@@ -63,6 +64,8 @@ def _field(fact: Figure) -> str:
     is_plain = len(fact.fields) <= 1 and key in FIELD_NAMES
     if fact.heading and not (is_plain and key):
         return fact.heading
+    if not key and (label := _label(fact)):
+        return tr('figure for "{words}"', words=label)
     words = tr(FIELD_NAMES[key]) if key in FIELD_NAMES else key
     if base_field(key) == "ma" or (field_kind(key) == "reading" and len(key) < 5):
         words = key.upper()
@@ -70,6 +73,13 @@ def _field(fact: Figure) -> str:
         words = tr("change in {field}", field=words) if key else tr(FIELD_NAMES["change"])
     qualifier = QUALIFIERS.get(fact.stage) or QUALIFIERS.get(fact.period)
     return tr(qualifier, field=words) if qualifier else words
+
+
+def _label(fact: Figure) -> str:
+    """Where the lexicon has no name for it, the words beside it say which number is meant."""
+    plain = [term for term in fact.terms if is_unknown(term) and len(term.word) > 2]
+    before = [term.word for term in plain if term.start < fact.number.start]
+    return "" if fact.working else " ".join(before[-2:] or [term.word for term in plain[:2]])
 
 
 def show(fact: Figure) -> str:

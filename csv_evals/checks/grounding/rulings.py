@@ -2,6 +2,7 @@
 
 from enum import Enum, auto
 
+from csv_evals.checks.grounding.figures import Figure
 from csv_evals.checks.grounding.text import Span
 from csv_evals.records import Record
 
@@ -19,6 +20,15 @@ class Status(Enum):
 
 MET = (Status.SUPPORTED, Status.LIKELY)
 WRONG = (Status.CONTRADICTED, Status.INVENTED)
+
+
+class Objection(Record, frozen=True):
+    """Why a claim cannot mean a fact that has its value."""
+
+    reason: str
+    is_sure: bool = True
+    is_misplaced: bool = False  # the value is right for another owner, field or moment
+    right: Figure | None = None  # the fact that the claim seems to name
 
 
 class Ruling(Record, frozen=True):

@@ -1,5 +1,6 @@
 """Deciding each claim: supported, contradicted, invented or unexplained."""
 
+from collections.abc import Iterator
 from functools import cached_property, lru_cache
 from itertools import islice
 
@@ -7,20 +8,21 @@ import msgspec
 
 from csv_evals.checks.criterion import Subject
 from csv_evals.checks.grounding import course, matching, objections, wording
+from csv_evals.checks.grounding.basis import is_unfounded_aside
 from csv_evals.checks.grounding.claims import Claims, claims_of
 from csv_evals.checks.grounding.facts import facts_of
 from csv_evals.checks.grounding.figures import Figure
 from csv_evals.checks.grounding.lengths import multipliers
 from csv_evals.checks.grounding.measures import converted
-from csv_evals.checks.grounding.objections import Objection
-from csv_evals.checks.grounding.rulings import MET, WRONG, Ruling, Status
+from csv_evals.checks.grounding.misplacement import are_apart
+from csv_evals.checks.grounding.rulings import MET, WRONG, Objection, Ruling, Status
 from csv_evals.checks.grounding.scores import Check, Scores
 from csv_evals.checks.grounding.spans import other_date
 from csv_evals.checks.grounding.swaps import other_label
 from csv_evals.checks.grounding.text import read
 from csv_evals.checks.grounding.weighing import doubts, explanation, steps
 from csv_evals.checks.grounding.weighing.doubts import Doubt
-from csv_evals.checks.grounding.weighing.meanings import Meanings
+from csv_evals.checks.grounding.weighing.meanings import FEW_FACTS, Meanings
 from csv_evals.checks.grounding.weighing.plain import NO_LUCK
 from csv_evals.checks.grounding.weighing.setting import REACH, Citations, Setting
 from csv_evals.checks.grounding.wording import Placing
@@ -80,7 +82,16 @@ class Audit:
             self._review(at)
         if self.facts.tables and not self.facts.is_market:
             self._check_against_tables()
-        return self.all
+        return self.all + list(self._asides())
+
+    def _asides(self) -> Iterator[Verdict]:
+        """Small counts and lengths are no claims where the input has enough to count."""
+        judged = {id(verdict.claim) for verdict in self.all}
+        for claim in self.claims.all:
+            if id(claim) not in judged and is_unfounded_aside(claim, self.claims):
+                verdict = Verdict(claim, is_price=False, matches=[])
+                if not self._is_in_prompt(verdict):
+                    yield verdict
 
     def _check_against_tables(self) -> None:
         scores = Scores(self.claims)
@@ -189,13 +200,13 @@ class Audit:
         """A bill is worked out in steps, and one that the rules missed must not fail the next."""
         verdict, facts = self.all[at], self.facts
         claim, placing = verdict.claim, self._placing(verdict)
-        if verdict.refusals or placing in (Placing.LEVEL, Placing.QUOTE):
+        if verdict.refusals or (verdict.doubt and doubts.MISCOUNTED in verdict.doubt.clues):
             return False
+        is_near = verdict.is_price and facts.is_market and wording.is_near_a_price(claim, facts)
+        if is_near or placing in (Placing.LEVEL, Placing.QUOTE):
+            return steps.may_be_a_price(claim, facts.amounts)
         is_an_amount = claim.is_precise and not claim.is_percent and not claim.is_move
-        is_an_amount &= not (verdict.is_price and wording.is_near_a_price(claim, facts))
-        if facts.is_market and not is_an_amount:
-            return False
-        if verdict.doubt and doubts.MISCOUNTED in verdict.doubt.clues:
+        if facts.is_market and not is_an_amount and len(facts.amounts) > FEW_FACTS - 2:
             return False
         nearby = self.all[max(at - REACH, 0) : at + REACH + 1]
         said = [each.claim for each in nearby if each.status not in WRONG]
@@ -286,7 +297,7 @@ class Audit:
         if verdict.status is not Status.SUPPORTED or claim.role or fact.stage != claim.stage:
             return False
         twins = (each.claim for each in nearby if each.fact is fact and each is not verdict)
-        return not any(objections.are_apart(claim, twin) for twin in twins)
+        return not any(are_apart(claim, twin) for twin in twins)
 
 
 def _decide(verdict: Verdict, status: Status, ground: Figure | Objection | None) -> Verdict:

@@ -9,8 +9,9 @@ from csv_evals.checks.grounding.implied import operand, total
 from csv_evals.checks.grounding.lexicon import unit_kind
 from csv_evals.checks.grounding.matching import MEASURES
 
-PERIODS_IN_ANOTHER = (4, 7, 12, 52, 365)
+PERIODS_IN_ANOTHER, WITH_A_WEEK = (4, 12, 365), (7, 52)
 BOND_FACE = 1000
+SIZES = MEASURES - {"currency"}
 HIGHEST_YIELD = 25  # a bare price above it is no percentage
 FAMILIES = {
     operation: family
@@ -64,7 +65,8 @@ def of_one(fact: Figure, claim: Figure) -> Iterator[Sum]:
     is_timed = claim.period or not claim.sentence.cues.isdisjoint(("length", "derived"))
     is_timed = is_timed and (fact.unit == claim.unit or unit_kind(claim.unit) != "time")
     if is_timed and (fact.is_percent, fact.is_money) == (claim.is_percent, claim.is_money):
-        for count in PERIODS_IN_ANOTHER:
+        is_weekly = "week" in (claim.period, claim.per, fact.period, fact.per)
+        for count in PERIODS_IN_ANOTHER + (WITH_A_WEEK if is_weekly else ()):
             yield Sum("per period", value * count, f"{{}} × {count}", operands)
             yield Sum("per period", value / count, f"{{}} / {count}", operands)
     if claim.is_percent and may_be_percent(fact):
@@ -87,11 +89,15 @@ def of_two(low: Figure, high: Figure, sizes: list[Figure], claim: Figure) -> Ite
     kind = unit_kind(claim.unit)
     if kind in MEASURES and low.unit == high.unit != claim.unit and unit_kind(low.unit) == kind:
         return  # gigabytes add up to no megabytes
+    if kind in SIZES and low.is_money != high.is_money and claim.unit not in (low.unit, high.unit):
+        return  # nor do pounds a day make any
     gap, has_percent = high.signed - low.signed, low.is_percent or high.is_percent
     if claim.is_percent or has_percent:
         can_add = may_be_percent(low) and may_be_percent(high) and not claim.is_money
     else:
-        can_add = True
+        can_add = {unit_kind(low.unit), unit_kind(high.unit)} <= {"", kind} or kind not in SIZES
+    can_add &= not (has_percent and claim.unit == "pip")
+    can_add &= not (claim.unit == "bp" and {low.unit, high.unit} == {"bp", ""})
     if can_add:
         yield Sum("difference", gap, "{} − {}", (high, low))
         yield from of_many((low, high) if low.number.start < high.number.start else (high, low))
@@ -122,7 +128,8 @@ def _percentages(one: Figure, other: Figure) -> Iterator[Sum]:
     yield Sum("change", (one.signed - other.signed) / other.value * 100, "({0} − {1}) / {1}", pair)
     yield Sum("share" if abs(share) < 100 else "excess", share, "{} / {}", pair)
     of_both = one.value / (one.value + other.value) * 100
-    yield Sum("share of both", of_both, "{0} / ({0} + {1})", pair)
+    if not (one.is_percent and one.is_move):
+        yield Sum("share of both", of_both, "{0} / ({0} + {1})", pair)
     if one.is_percent:
         yield Sum("less a part", one.value * (1 - other.value / 100), "{} × (1 − {})", pair)
 
@@ -141,6 +148,8 @@ def _parts(amount: Figure, rate: Figure) -> Iterator[Sum]:
         yield Sum("dirty price", price, f"{{}} × {BOND_FACE} / 100 + {{}}", (rate, amount))
     if amount.is_percent or not may_be_percent(rate):
         return
+    if rate.is_move and rate.owners and rate.owners.isdisjoint(amount.owners):
+        return  # it is another's move
     part, pair = amount.value * rate.value / 100, (amount, rate)
     percent = "{}" if rate.number.percent else "{}%"
     yield Sum("part", part * (rate.way or 1), f"{{}} × {percent}", pair)

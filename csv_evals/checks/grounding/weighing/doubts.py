@@ -7,7 +7,7 @@ from csv_evals.checks.grounding import reasons, wording
 from csv_evals.checks.grounding.basis import has_no_basis, is_not_covered
 from csv_evals.checks.grounding.definitions import other_result
 from csv_evals.checks.grounding.figures import Figure
-from csv_evals.checks.grounding.objections import Objection
+from csv_evals.checks.grounding.rulings import Objection
 from csv_evals.checks.grounding.weighing import keywords, plain, slips
 from csv_evals.checks.grounding.weighing.clues import unit_class
 from csv_evals.checks.grounding.weighing.derivations import Source
@@ -94,11 +94,11 @@ def of_absent(meanings: Meanings, placing: Placing, unsettled: int) -> Doubt:
     is_level = placing in (Placing.LEVEL, Placing.GUESS)
 
     probability, right = slips.other_scale(meanings)
-    if right:
+    # Some sum or other is ten times any number.
+    if right and ((is_usual := slips.is_usual_scale(claim, right)) or not right.working):
         odds = probability / width(meanings.windows[0])
         clues += steps_below(odds, (0.3, 3, 30), "another scale")
         clues += steps_below(probability, (0.03, 0.3), "at another scale, a meaning")
-        is_usual = slips.is_usual_scale(claim, right)
         if is_usual and odds > 1:
             clues.append("a usual slip of scale")
         reason = reasons.missized(claim, as_fact(right, claim), facts)
@@ -127,6 +127,7 @@ def of_absent(meanings: Meanings, placing: Placing, unsettled: int) -> Doubt:
     sureness, reason = max(sayings)
     is_named = sureness > (LEAST_TO_NAME_FOR_A_LEVEL if is_level else LEAST_TO_NAME)
     is_plain = plain.is_invented(meanings, placing) or plain.is_replaced(meanings)
+    is_plain &= not plain.may_be_a_step(meanings, unsettled)
     is_plain |= bool(miscounted) and meanings.luck > plain.LITTLE_LUCK
     return Doubt(tuple(clues), reason if is_named else "", is_plain)
 
@@ -157,6 +158,8 @@ def _of_claim(meanings: Meanings, unsettled: int) -> Iterator[str]:
         yield "answers a question"
     if not facts.is_market:
         yield "outside markets"
+    if facts.asks_for_a_sum:
+        yield "a sum is asked for"
 
 
 def _of_rival(right: Source, meanings: Meanings) -> Iterator[str]:

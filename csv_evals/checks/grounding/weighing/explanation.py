@@ -3,7 +3,7 @@
 from csv_evals.checks.grounding import objections, reasons, wording
 from csv_evals.checks.grounding.figures import Figure
 from csv_evals.checks.grounding.implied import computed
-from csv_evals.checks.grounding.objections import Objection
+from csv_evals.checks.grounding.rulings import Objection
 from csv_evals.checks.grounding.weighing.arithmetic import FAMILIES, Sum
 from csv_evals.checks.grounding.weighing.derivations import Source, base_of
 from csv_evals.checks.grounding.weighing.meanings import FEW_FACTS, Meanings, Weighed, total

@@ -1,12 +1,12 @@
 """Numbers that are wrong by a rule. The weighing can only spare them, by finding a sum."""
 
 from csv_evals.checks.grounding import wording
-from csv_evals.checks.grounding.basis import has_no_basis, is_not_covered
+from csv_evals.checks.grounding.basis import has_material, has_no_basis, is_not_covered
 from csv_evals.checks.grounding.figures import Figure
 from csv_evals.checks.grounding.lexicon import field_kind, unit_kind
 from csv_evals.checks.grounding.numbers import grain
-from csv_evals.checks.grounding.objections import Objection
-from csv_evals.checks.grounding.weighing.meanings import Meanings, likeliest
+from csv_evals.checks.grounding.rulings import Objection
+from csv_evals.checks.grounding.weighing.meanings import Meanings, Weighed, likeliest, total
 from csv_evals.checks.grounding.weighing.slips import is_apart
 from csv_evals.checks.grounding.wording import COMPUTING, Placing
 
@@ -30,6 +30,14 @@ def is_refuted(meanings: Meanings, fact: Figure, objection: Objection) -> bool:
     if objection.right:
         return meanings.rival[0] > LEAST_ODDS
     return claim.owners.isdisjoint(facts.vocabulary.owners) and not claim.hedge
+
+
+def may_be_a_step(meanings: Meanings, unsettled: int) -> bool:
+    """Where a bill or a term is being worked out, no rule knows every way to do it."""
+    setting, facts = meanings.setting, meanings.setting.facts
+    if facts.is_market or not has_material(setting.claim, facts):
+        return False
+    return facts.asks_for_a_sum or unsettled > 0 or any(e.fact.working for e in setting.neighbours)
 
 
 def is_invented(meanings: Meanings, placing: Placing) -> bool:
@@ -76,8 +84,17 @@ def is_replaced(meanings: Meanings) -> bool:
         return False
     if setting.operations or not claim.sentence.cues.isdisjoint(COMPUTING | {"product"}):
         return False
-    probability, right = likeliest(meanings.facts)
-    if not isinstance(right, Figure) or probability < 0.5 or setting.is_given_elsewhere(right):
+    right = likeliest(meanings.facts)[1]
+    if not isinstance(right, Figure) or setting.is_given_elsewhere(right):
+        return False
+    # The ends of "5-7 days" count as one.
+    start = right.number.start
+    ends: Weighed = [
+        (p, f)
+        for p, f in meanings.facts
+        if isinstance(f, Figure) and abs(f.number.start - start) < 4
+    ]
+    if total(ends) < 0.5:
         return False
     measure = claim.unit or claim.noun
     return bool(measure) and measure == (right.unit or right.noun) and is_apart(claim, right)

@@ -50,6 +50,8 @@ def _rivals(meanings: Meanings) -> Weighed:
 def is_apart(claim: Figure, rival: Source) -> bool:
     """By more than cutting it short, or rounding it twice, would explain."""
     leeway = min(grain(claim.readings[0]) * (1.5 if claim.hedge else 1), claim.value / 20)
+    if rival.working:  # it may be worked from an operand with more digits than the answer shows
+        leeway = max(leeway, claim.value * 1e-4)
     return abs(abs(rival.value) - claim.value) > leeway + rival.slack
 
 

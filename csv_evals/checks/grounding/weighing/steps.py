@@ -1,13 +1,16 @@
 """A loose search for a sum. It is too lucky to clear a number, but it spares one from failing."""
 
+import math
 from collections.abc import Iterator, Sequence
-from itertools import combinations, permutations
+from itertools import combinations, pairwise, permutations
 
 from csv_evals.checks.grounding.figures import Figure
 from csv_evals.checks.grounding.measures import in_unit
+from csv_evals.checks.grounding.numbers import grain
 
 MOST_OPERANDS = 14
 MOST_FOR_TWO_STEPS = 9
+ODD_PRICE = 1000  # times its last digit that is no zero; a guessed level is rounder
 
 
 def may_follow(claim: Figure, given: Sequence[Figure], said: Sequence[Figure]) -> bool:
@@ -20,6 +23,21 @@ def may_follow(claim: Figure, given: Sequence[Figure], said: Sequence[Figure]) -
         _percentages(given, operands) if claim.is_percent else _amounts(claim, given, operands)
     )
     return any(abs(abs(result) - value) <= min(step / 2, value / 200) for result in results)
+
+
+def may_be_a_price(claim: Figure, given: Sequence[Figure]) -> bool:
+    """An odd price may be a stop some per cent away, or the average of a few purchases."""
+    value, step = claim.readings[0]
+    if value < grain((value, step)) * ODD_PRICE or len(given) > MOST_FOR_TWO_STEPS:
+        return False
+    prices = [each for each in given if value / 2 < each.value < value * 2 and not each.is_percent]
+    rates = [each.value / 100 for each in given if each.is_percent and not each.is_move]
+    results = [e.value * (1 + way * rate) for e in prices for rate in rates for way in (1, -1)]
+    lots = [(a.value, b.value) for a, b in pairwise(given) if _is_count(a) and b in prices]
+    lots = [(size, price) for size, price in lots if not value / 2 < size < value * 2]
+    if len(lots) > 1 and (held := sum(size for size, _ in lots)):
+        results.append(sum(size * price for size, price in lots) / held)
+    return any(abs(result - value) <= step / 2 for result in results)
 
 
 def _percentages(given: Sequence[Figure], operands: list[Figure]) -> Iterator[float]:
@@ -42,6 +60,12 @@ def _amounts(claim: Figure, given: Sequence[Figure], operands: list[Figure]) -> 
     for one, other in combinations(alike, 2):
         yield from (one + other, one - other)
     yield from _totals(claim, given)
+    if not claim.is_money:  # how many times one goes into another
+        pairs = permutations(given, 2)
+        ratios = [a.value / b.value for a, b in pairs if b.value and _are_alike(a, b)]
+        yield from ratios
+        if not claim.unit:  # one cannot buy part of a roll
+            yield from (math.ceil(ratio) for ratio in ratios if 2 < ratio < 1e9)
     # Any short term, such as 10 days, is some product.
     products = list(_products(claim, operands)) if claim.is_money or claim.value > 31 else []
     yield from products
@@ -81,6 +105,6 @@ def _products(claim: Figure, operands: list[Figure]) -> Iterator[float]:
         value = _in_unit_of(claim, amount)
         if value and factor.is_percent:
             part = value * factor.value / 100
-            yield from (part, value + part, value - part)
+            yield from (part, value + part, value - part, value / factor.value * 100)
         elif value and _is_count(factor):
             yield from (value * factor.value, value / factor.value)
