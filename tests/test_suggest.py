@@ -12,6 +12,7 @@ from workflows import suggest
 
 import csv_evals
 from csv_evals import UserError
+from csv_evals.improve.case_index import CaseIndex
 from csv_evals.improve.variants import noisy_inputs, number_formats, reordered_lines, typos
 from csv_evals.records import Case
 from csv_evals.sheets import open_file
@@ -239,3 +240,11 @@ def test_what_is_missing_is_named():
         suggest(sheet, week())
     with pytest.raises(UserError, match="Did you mean variants"):
         suggest(sheet, kinds=["variant"])
+
+
+@pytest.mark.parametrize("size", [400, 4000])
+def test_the_model_is_shown_the_nearest_cases_of_a_large_suite(size):
+    near = ["Where can I keep my bicycle?", "Можно ли держать велосипеды на балконе?"]
+    index = CaseIndex([*(f"Where is my order {n}?" for n in range(size)), *near])
+    shown = index.nearest(["where can i keep bicycles", "можно держать велосипед?", "My order 77?"])
+    assert {*near, "Where is my order 77?"} <= set(shown) and len(shown) <= 150

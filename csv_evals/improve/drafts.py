@@ -8,6 +8,7 @@ from random import Random
 from typing import Any
 
 from csv_evals.history.gates import Rate
+from csv_evals.improve.case_index import CaseIndex
 from csv_evals.improve.grouping import OTHER, assign, name_groups
 from csv_evals.improve.sheet_edits import Cells, promptfoo_columns
 from csv_evals.improve.task_model import TEXT, TaskModel, one_line
@@ -21,7 +22,6 @@ from csv_evals.suite.messages import history_cell
 DRAFT_MARK = "machine-made"
 NOISY = "noisy"
 COPIED = ("history", "attachment", *CRITERIA, "promptfoo", "manual_note")
-CASES_SHOWN = 150  # with each batch of questions; of a larger suite, the nearest in wording
 DRAFTS_A_TOPIC = 2
 Columns = Collection[str]  # those that the suite's prompt or criteria use
 
@@ -100,23 +100,15 @@ async def from_gaps(
     task_model: TaskModel, suite: Sequence[Case], logged: Sequence[Case], used: Columns
 ) -> tuple[list[Cells], Drift | None]:
     """Real questions from each topic that the suite lacks, and how much of the traffic they are."""
-    cases = sorted({_summary_of(case) for case in suite})
+    index = CaseIndex(map(_summary_of, suite))
     tested = {question_key(case) for case in suite}
-
-    def nearest(batch: Sequence[str]) -> dict[str, Any]:
-        if len(cases) <= CASES_SHOWN:
-            return {"cases": cases}
-        from rapidfuzz import fuzz, process
-
-        each = CASES_SHOWN // len(batch)
-        found = (
-            process.extract(text, cases, scorer=fuzz.token_set_ratio, limit=each) for text in batch
-        )
-        return {"cases": sorted({match[0] for matches in found for match in matches})}
 
     unseen = [case for case in logged if question_key(case) not in tested]
     states = await task_model.choose(
-        "coverage", list(map(_summary_of, unseen)), ("covered", "new"), nearest
+        "coverage",
+        list(map(_summary_of, unseen)),
+        ("covered", "new"),
+        lambda batch: {"cases": index.nearest(batch)},
     )
     new = [case for case, state in zip(unseen, states, strict=True) if state == "new"]
     summaries = list(map(_summary_of, new))

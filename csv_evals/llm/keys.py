@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Collection, Iterable, Sequence
+from functools import cache
 from itertools import pairwise
 from typing import Any
 
@@ -40,9 +41,13 @@ def mask_answer(text: str) -> str:
 
 
 def _known_keys() -> set[str]:
-    named = (name for name in os.environ if name.endswith("_KEY") or SECRET_NAME.search(name))
-    in_environment = (os.environ[name].strip() for name in named)
+    in_environment = (os.environ[name].strip() for name in filter(_names_a_key, os.environ))
     return _seen.union(key for key in in_environment if len(key) >= SHORTEST_KEY)
+
+
+@cache
+def _names_a_key(variable: str) -> bool:
+    return variable.endswith("_KEY") or bool(SECRET_NAME.search(variable))
 
 
 def _masked(text: str, keys: Iterable[str], kinds: Collection[str], mask: str) -> str:

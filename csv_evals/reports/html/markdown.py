@@ -28,7 +28,8 @@ class _Hidden(Exception):
     """Rendering would drop or change some of the text."""
 
 
-@lru_cache(maxsize=4096)
+# The page of `open` draws every answer again after a run. A cache that they overflow never hits.
+@lru_cache(maxsize=2**15)
 def parse_markdown(text: str) -> Tree | None:
     """None if the text is to be shown as written: it has no formatting, or words would be lost."""
     if JSON.match(text) or not SYNTAX.search(text):
