@@ -29,18 +29,24 @@ SUBJECT = Subject(
 @pytest.fixture
 def processes(monkeypatch):
     """Those that are started, on a computer with one spare core and for any amount of work."""
-    started, start = [], asyncio.create_subprocess_exec
+    started, start = [], workers.Popen
 
-    async def recording(*command, **options):
-        started.append(await start(*command, **options))
+    def recording(*command, **options):
+        started.append(start(*command, **options))
         return started[-1]
 
-    monkeypatch.setattr(asyncio, "create_subprocess_exec", recording)
+    monkeypatch.setattr(workers, "Popen", recording)
     monkeypatch.setattr(os, "cpu_count", lambda: 2)
     monkeypatch.setattr(os, "sched_getaffinity", lambda _: {0, 1}, raising=False)
     monkeypatch.setattr(workers, "LEAST_ROW_SECONDS", 0)
     monkeypatch.setattr(workers, "SECONDS_PER_WORKER", 1e-9)
     return started
+
+
+def large_run():
+    pool = Workers()
+    pool.expect(1000)
+    return aclosing(pool)
 
 
 def rules(subject, skip_judge_column=False):
@@ -64,7 +70,7 @@ def test_a_worker_uses_the_runs_language_and_database(processes, tmp_path, skip_
 
     async def both():
         here = [apply_rule(each, subject) for each in rules(subject, skip_judge_column)]
-        async with aclosing(Workers(1000)) as pool:
+        async with large_run() as pool:
             return here, await from_a_worker(pool, subject, skip_judge_column)
 
     with own_wording("ru", {}):
@@ -79,7 +85,7 @@ def test_a_check_that_breaks_in_a_worker_is_an_error(processes, tmp_path):
     subject = Subject("SELECT 1", case=SUBJECT.case, resources=Resources(tmp_path / "none.db"))
 
     async def check():
-        async with aclosing(Workers(1000)) as pool:
+        async with large_run() as pool:
             return await from_a_worker(pool, subject)
 
     assert "cannot be read" in str(asyncio.run(check())[3])
@@ -87,7 +93,7 @@ def test_a_check_that_breaks_in_a_worker_is_an_error(processes, tmp_path):
 
 def test_the_rows_of_a_worker_that_dies_are_checked_here(processes):
     async def check():
-        async with aclosing(Workers(1000)) as pool:
+        async with large_run() as pool:
             await from_a_worker(pool, SUBJECT)
             processes[0].kill()
             rows = (pool.apply_rules(rules(SUBJECT), SUBJECT, False) for _ in range(30))
@@ -100,7 +106,7 @@ def test_a_run_needs_no_worker(processes, monkeypatch):
     monkeypatch.setattr(sys, "executable", "python-that-is-gone")
 
     async def check():
-        async with aclosing(Workers(1000)) as pool:
+        async with large_run() as pool:
             return [await pool.apply_rules(rules(SUBJECT), SUBJECT, False) for _ in range(30)]
 
     assert asyncio.run(check()) == [[apply_rule(each, SUBJECT) for each in rules(SUBJECT)]] * 30
@@ -110,11 +116,18 @@ def test_a_worker_imports_nothing_from_the_sheets_folder(processes, tmp_path):
     (tmp_path / "regex.py").write_text("open('ran', 'w')")
 
     async def check():
-        async with aclosing(Workers(1000)) as pool:
+        async with large_run() as pool:
             return await from_a_worker(pool, SUBJECT)
 
     assert asyncio.run(check())[5].found
     assert not (tmp_path / "ran").exists()
+
+
+def test_a_worker_that_no_run_uses_is_ended(processes):
+    pool = Workers()
+    pool.start()
+    del pool
+    assert [process.returncode is not None for process in processes] == [True]
 
 
 def test_a_script_with_a_large_sheet_runs_once_and_grades_each_row(tmp_path):

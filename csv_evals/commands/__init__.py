@@ -9,8 +9,7 @@ from typing import Annotated
 import typer
 
 from csv_evals.commands.help import Command, Program
-from csv_evals.errors import UserError
-from csv_evals.language import tr
+from csv_evals.errors import UserError, explain_os_error
 from csv_evals.records import plain
 from csv_evals.run.run import GC_THRESHOLD
 
@@ -66,8 +65,7 @@ def main() -> None:
         build_app(asked or list(COMMANDS))(prog_name="csv-evals")
     except (UserError, OSError) as error:
         if isinstance(error, OSError):
-            fix = tr("Check the name, the permissions and the free space.")
-            error = UserError(f"{error.strerror or error}.", fix, str(error.filename or ""))
+            error = explain_os_error(error)
         print(plain(str(error)), file=sys.stderr)
         sys.exit(2)
     finally:

@@ -10,6 +10,7 @@ import pickle
 import subprocess
 import sys
 import time
+import weakref
 from collections import deque
 from collections.abc import Sequence
 from contextlib import suppress
@@ -19,6 +20,11 @@ from msgspec.structs import replace
 
 from csv_evals.checks import CheckError, Criterion, Finding, Resources, Subject, case_criteria
 from csv_evals.language import current_wording, own_wording
+
+if sys.platform == "win32":
+    from asyncio.windows_utils import Popen  # whose pipes the event loop can wait on
+else:
+    from subprocess import Popen
 
 Findings = list[Finding | CheckError]
 
@@ -41,10 +47,24 @@ def apply_rule(rule: Criterion, subject: Subject) -> Finding | CheckError:
 class Workers:
     """Starts them once the first rows show that it pays. This process takes its share of rows."""
 
-    def __init__(self, rows: int = 0) -> None:
-        self._rows, self._timings = rows, list[float]()
+    def __init__(self) -> None:
+        self._rows, self._timings = 0, list[float]()
+        self._started: list[_Worker] = []
         self._tasks: list[asyncio.Task[None]] = []
         self._free: asyncio.Queue[_Worker | None] = asyncio.Queue()  # None is this process
+
+    def start(self, count: int = 1) -> None:
+        """Have that many running. One that is started early loads while the sheet is read."""
+        # A program that embeds Python would start a copy of itself.
+        is_python = Path(sys.executable or "").name.lower().startswith("python")
+        cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+        with suppress(OSError):
+            while is_python and len(self._started) < min(count, cores - 1, MOST_WORKERS):
+                self._started.append(_Worker())
+
+    def expect(self, rows: int) -> None:
+        """Begin a run."""
+        self._rows, self._timings, self._free = rows, [], asyncio.Queue()
         self._free.put_nowait(None)
 
     async def apply_rules(
@@ -64,81 +84,85 @@ class Workers:
             await asyncio.sleep(0)  # lets the workers' replies in
             return [apply_rule(each, subject) for each in rules]
         finally:
-            if not (worker and worker.has_ended):
+            if worker is None or worker.is_ready:
                 self._free.put_nowait(worker)
 
     def _note_time(self, seconds: float, resources: Resources) -> None:
         self._timings.append(seconds)
-        if len(self._timings) == SAMPLE_ROWS:
-            count = _workers_for(self._rows - SAMPLE_ROWS, sorted(self._timings)[SAMPLE_ROWS // 2])
-            runs = (_Worker().run(self._free, resources.database) for _ in range(count))
+        usual = sorted(self._timings)[len(self._timings) // 2]
+        if len(self._timings) == SAMPLE_ROWS and usual >= LEAST_ROW_SECONDS:
+            self.start(int((self._rows - SAMPLE_ROWS) * usual / SECONDS_PER_WORKER))
+            runs = (worker.run(self._free, resources.database) for worker in self._started)
             self._tasks = list(map(asyncio.create_task, runs))
 
     async def aclose(self) -> None:
         for task in self._tasks:
             task.cancel()
         await asyncio.gather(*self._tasks, return_exceptions=True)
-
-
-def _workers_for(rows: int, seconds_each: float) -> int:
-    # A program that embeds Python would start a copy of itself.
-    is_python = Path(sys.executable or "").name.lower().startswith("python")
-    if seconds_each < LEAST_ROW_SECONDS or not is_python:
-        return 0
-    cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
-    return min(int(rows * seconds_each / SECONDS_PER_WORKER), cores - 1, MOST_WORKERS)
+        await asyncio.sleep(0)  # lets the event loop close their pipes
+        for worker in self._started:
+            worker.end()
+        self._tasks, self._started = [], []
 
 
 class _Worker:
     """If it cannot start, or dies, its rows are checked here."""
 
     def __init__(self) -> None:
-        self.has_ended = False
-        self._replies: deque[asyncio.Future[Findings | None]] = deque()
-        self._pipe: asyncio.StreamWriter | None = None
-
-    async def run(self, free: "asyncio.Queue[_Worker | None]", database: Path | None) -> None:
-        process = await asyncio.create_subprocess_exec(
-            sys.executable,
-            "-P",  # nothing in the working folder is imported
-            "-c",
-            f"from {__name__} import serve; serve()",
+        self._process = process = Popen(
+            # With -P, nothing in the working folder is imported.
+            [sys.executable, "-P", "-c", f"from {__name__} import serve; serve()"],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
             start_new_session=True,  # Ctrl-C is for this process to handle
             creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
         )
-        assert process.stdin and process.stdout
+        self.end = weakref.finalize(self, _end, process)
+        self._replies: deque[asyncio.Future[Findings | None]] = deque()
+        self._requests: asyncio.WriteTransport | None = None
+
+    @property
+    def is_ready(self) -> bool:
+        return self._requests is not None and not self._requests.is_closing()
+
+    async def run(self, free: "asyncio.Queue[_Worker | None]", database: Path | None) -> None:
+        loop, replies = asyncio.get_running_loop(), asyncio.StreamReader()
+        protocol = asyncio.StreamReaderProtocol(replies)
+        reading, _ = await loop.connect_read_pipe(lambda: protocol, self._process.stdout)
         try:
-            await process.stdout.readuntil(READY)
-            self._pipe = process.stdin
-            self._pipe.write(pickle.dumps((current_wording(), database, gc.get_threshold())))
+            await replies.readuntil(READY)
+            self._requests, _ = await loop.connect_write_pipe(asyncio.Protocol, self._process.stdin)
+            self._requests.write(pickle.dumps((current_wording(), database, gc.get_threshold())))
             for _ in range(ROWS_IN_FLIGHT):
                 free.put_nowait(self)
             while True:
-                size = int.from_bytes(await process.stdout.readexactly(SIZE_BYTES))
-                self._reply(pickle.loads(await process.stdout.readexactly(size)))
+                size = int.from_bytes(await replies.readexactly(SIZE_BYTES))
+                self._reply(pickle.loads(await replies.readexactly(size)))
         finally:
-            self.has_ended = True
+            reading.close()
+            if self._requests and self.is_ready:
+                self._requests.abort()
             while self._replies:
                 self._reply(None)
-            process.stdin.close()
-            if not process.stdout.at_eof():
-                with suppress(ProcessLookupError):
-                    process.kill()
-            await process.communicate()
 
     def _reply(self, findings: Findings | None) -> None:
         if not (reply := self._replies.popleft()).cancelled():
             reply.set_result(findings)
 
     async def apply_rules(self, subject: Subject, skip_judge_column: bool) -> Findings | None:
-        if self.has_ended or not self._pipe or self._pipe.is_closing():
+        if not (self._requests and self.is_ready):
             return None
-        self._pipe.write(pickle.dumps((replace(subject, resources=Resources()), skip_judge_column)))
+        self._requests.write(
+            pickle.dumps((replace(subject, resources=Resources()), skip_judge_column))
+        )
         self._replies.append(reply := asyncio.Future[Findings | None]())
         return await reply
+
+
+def _end(process: "subprocess.Popen[bytes]") -> None:
+    with process:  # which closes its pipes, and waits for it
+        process.kill()
 
 
 def serve() -> None:

@@ -13,7 +13,6 @@ from msgspec.structs import replace
 
 from csv_evals.engine.runner import run_cases
 from csv_evals.engine.targets import SheetTarget, Target
-from csv_evals.engine.workers import Workers
 from csv_evals.errors import UserError
 from csv_evals.language import tr
 from csv_evals.llm import Client, RunStopped
@@ -59,8 +58,8 @@ async def answer_and_grade(
     finished: list[list[CaseResult]] = [[] for _ in runs]
     total = len(cases) * len(runs)
     progress.advance(0, total)
-    attempts = sum(target.attempts(case) for target in plan.targets for case in cases)
-    grader = replace(plan.grader, workers=Workers(attempts))
+    grader = plan.grader
+    grader.workers.expect(sum(target.attempts(case) for target in plan.targets for case in cases))
 
     async def run_version(index: int, target: Target) -> Run:
         def on_result(result: CaseResult) -> None:
@@ -97,7 +96,7 @@ async def answer_and_grade(
     progress.start(lambda at_once: loop.call_soon_threadsafe(stop, at_once))
     is_paid = not all(model.is_free for model in plan.models)
     with (
-        _gentle_interrupt(stop, progress) if is_paid else nullcontext(),
+        gentle_interrupt(stop, progress) if is_paid else nullcontext(),
         suppress(asyncio.CancelledError),  # each task hands back what it has
     ):
         await answering
@@ -111,7 +110,7 @@ async def answer_and_grade(
 
 
 @contextmanager
-def _gentle_interrupt(stop: Callable[[bool], None], progress: Progress) -> Iterator[None]:
+def gentle_interrupt(stop: Callable[[bool], None], progress: Progress) -> Iterator[None]:
     """The first Ctrl-C waits for the replies under way, which are paid for. The second does not."""
     previous, loop = signal.getsignal(signal.SIGINT), asyncio.get_running_loop()
     if threading.current_thread() is not threading.main_thread() or not callable(previous):

@@ -31,6 +31,8 @@ from csv_evals.suite.identity import Identity
 from csv_evals.suite.prompts import check_placeholders, check_secrets, fills, placeholders
 from csv_evals.suite.references import doubtful_answers, has_nothing_to_check, unnamed_reference
 
+LARGE_FILE = 300_000  # bytes; so many pasted answers will keep a second core busy
+
 
 @dataclass(frozen=True)
 class Plan:
@@ -78,6 +80,8 @@ def make_plan(place: Any, options: Mapping[str, Any]) -> Plan:
     asks = not isinstance(targets[0], SheetTarget)
     suite.answer_column = ""
     if not asks:
+        if suite.sheet.path and suite.sheet.path.stat().st_size > LARGE_FILE:
+            grader.workers.start()
         targets[0].columns = _columns_last_given(suite)
     used = frozenset(name for target in targets for name in target.used_columns)
     suite.context = replace(suite.context, used_columns=used)
