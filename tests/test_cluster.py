@@ -1,11 +1,25 @@
 """Notes to failure modes."""
 
 import json
+import signal
+import subprocess
+import sys
+import threading
 import time
 from pathlib import Path
 
 import pytest
-from support import Reply, by_id, cli, edit_sheet, question_of, schema_of, write_sheet
+from support import (
+    COMMAND,
+    Reply,
+    by_id,
+    cli,
+    edit_sheet,
+    obliging,
+    question_of,
+    schema_of,
+    write_sheet,
+)
 from workflows import cluster, with_model
 
 import csv_evals
@@ -169,3 +183,36 @@ def test_replies_under_way_when_the_credit_ends_are_not_paid_for_again(service):
     service.script, before = sorter, len(service.requests)
     assert counts(cluster(sheet, MODEL)) == [("Rude", 60)]
     assert len(service.requests) == before + 1
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals")
+@pytest.mark.parametrize("presses", [1, 2])
+@pytest.mark.parametrize("words", [("cluster", "--model"), ("calibrate", "--judge")])
+def test_ctrl_c_keeps_the_reply_under_way_unless_pressed_again(service, words, presses):
+    asked, released = threading.Event(), threading.Event()
+
+    def slow(request):
+        asked.set()
+        released.wait(60)
+        return sorter(request) if words[0] == "cluster" else obliging(request)
+
+    service.script = slow
+    write_sheet([noted("rude")[0] | {"judge": "Is calm", "human_verdict": "fail"}])
+    with subprocess.Popen(
+        [COMMAND, *words, MODEL, "cases.csv"],
+        stderr=subprocess.PIPE,
+        encoding="utf-8",
+        # A test runner started in the background passes on an ignored SIGINT.
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    ) as process:
+        assert asked.wait(60)
+        process.send_signal(signal.SIGINT)
+        assert "Ctrl-C again" in process.stderr.readline()
+        if presses == 2:
+            process.send_signal(signal.SIGINT)
+            process.wait(60)
+        released.set()
+        assert "Traceback" not in process.stderr.read()
+    assert process.returncode == 130
+    cli(*words, MODEL, "cases.csv", expect=0)
+    assert service.requests.count(service.requests[0]) == presses

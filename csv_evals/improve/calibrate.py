@@ -14,8 +14,9 @@ from csv_evals.engine.targets import SheetTarget
 from csv_evals.errors import UserError, did_you_mean, raise_all
 from csv_evals.improve.agreement import LEAST_VERDICTS, Calibration
 from csv_evals.improve.reviewed import ReviewedAnswer, read_reviewed
+from csv_evals.improve.task_model import open_client
 from csv_evals.language import tr
-from csv_evals.llm import Client, check_ready
+from csv_evals.llm import check_ready
 from csv_evals.llm.answers import split_answer
 from csv_evals.records import Outcome, Record, Result, listed, total_cost
 from csv_evals.results.rows import Row
@@ -183,7 +184,7 @@ async def _ask(
         return replace(each, attempt=attempt)
 
     with open_store(suite.store_path) as store:
-        async with Client(store, suite.settings, tell=progress.tell) as client:
+        async with open_client(store, suite.settings, progress) as client:
             graded = await asyncio.gather(
                 *(asyncio.gather(*(grade(judge, each) for each in answers)) for judge in judges)
             )

@@ -2,7 +2,8 @@
 
 import asyncio
 import re
-from collections.abc import Awaitable, Callable, Iterable, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Sequence
+from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -13,10 +14,11 @@ from csv_evals.errors import UserError, raise_all
 from csv_evals.language import tr
 from csv_evals.llm import Client, Model, Request, RunStopped, check_ready, parse_model
 from csv_evals.llm.request import closed_object
-from csv_evals.records import Answer, Message, total_cost
+from csv_evals.records import INTERRUPTED, Answer, Message, total_cost
+from csv_evals.run.answer import gentle_interrupt
 from csv_evals.run.run import Progress, run_async
 from csv_evals.settings import APPLICATIONS, Settings
-from csv_evals.store import STORE, open_store
+from csv_evals.store import STORE, Store, open_store
 
 T = TypeVar("T")
 TEXT = {"type": "string"}
@@ -99,6 +101,25 @@ def choose_model(named: str | None, settings: Settings) -> Model | None:
     return next(iter(provider_models((settings.judge, *settings.model), settings)), None)
 
 
+@asynccontextmanager
+async def open_client(
+    store: Store, settings: Settings, progress: Progress
+) -> AsyncIterator[Client]:
+    """As in a run, Ctrl-C first waits for the replies under way, which are paid for."""
+    task = asyncio.current_task()
+
+    def stop(at_once: bool) -> None:
+        client.stopped = RunStopped(INTERRUPTED)
+        if at_once and task:
+            task.cancel()
+
+    async with Client(store, settings, tell=progress.tell) as client:
+        with gentle_interrupt(stop, progress), suppress(asyncio.CancelledError):
+            yield client
+    if client.stopped and client.stopped.what == INTERRUPTED:
+        raise KeyboardInterrupt
+
+
 def with_model(
     model: Model | None,
     settings: Settings,
@@ -115,7 +136,7 @@ def with_model(
 
     async def start() -> tuple[T, list[str], float | None]:
         with open_store(store_path) as store:
-            async with Client(store, settings, tell=(progress or Progress()).tell) as client:
+            async with open_client(store, settings, progress or Progress()) as client:
                 asked = TaskModel(client, model)
                 done = await work(asked)
         if client.stopped:
