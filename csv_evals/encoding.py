@@ -124,7 +124,8 @@ def _find_mojibake(text: str) -> str | None:
 def garbled_error(cell: str, is_criterion: bool = False) -> UserError | None:
     """The error for a cell that another program had garbled before the sheet reached us."""
     found = _find_mojibake(cell)
-    if is_criterion and not found and (word := re.search(GARBLED_CRITERION, cell)):
+    may_be_garbled = is_criterion and not found and ("????" in cell or not cell.isascii())
+    if may_be_garbled and (word := re.search(GARBLED_CRITERION, cell)):
         found = word[0]
     if not found:
         return None

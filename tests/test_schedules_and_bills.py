@@ -5,11 +5,11 @@ import pytest
 from csv_evals.checks import Subject
 from csv_evals.checks.grounding import invented_dates, invented_numbers
 
-FLIGHT = "Flight 918 is due at 17:50, and is delayed by 2 h 20 min."
+FLIGHT = "Flight 918 is due at 17:50, and is delayed by 2 h 20 min. When does it leave?"
 BAG_DROP = "Departure 07:10. Bag drop closes 45 minutes before departure."
-DRIP = "Капельница: начало в 10:40, длительность 50 минут, затем 20 минут наблюдения."
-DISPATCH = "Order placed on Thursday 12 June 2025. Dispatch takes 3 business days."
-EXCHANGE = "Заказ получен 10 марта. Обмен возможен в течение 14 дней."
+DRIP = "Капельница: начало в 10:40, длительность 50 минут, затем 20 минут наблюдения. Когда уйду?"
+DISPATCH = "Order placed on Thursday 12 June 2025. Dispatch takes 3 business days. When?"
+EXCHANGE = "Заказ получен 10 марта. Обмен возможен в течение 14 дней. До какого числа?"
 STAY = "Seaview Inn: €118 per night. Guest: we'd like 6 to 10 September."
 STAY_RU = "Бронь: заезд 29 апреля, выезд 3 мая. 5 600 ₽ за ночь."
 FERRY = "The ferry leaves at 14:45 and arrives at 18:00. A ticket is £38. How much for two of us?"
@@ -31,7 +31,7 @@ def check(answer, data, prompt=""):
         (DISPATCH, "It ships on {}.", "17 June", "15 June"),
         (EXCHANGE, "Обменять можно до {}.", "24 марта", "24 апреля"),
         (EXCHANGE, "Обменять можно до 24 марта{}.", "", " 2026 года"),
-        ("Paid on 31 January 2026. It lasts 1 month.", "It ends on {}.", "28 February", "3 March"),
+        ("Paid 31 January 2026. Cover is 1 month.", "Cover ends {}.", "28 February", "3 March"),
         (STAY, "That is {} nights.", 4, 5),
         (STAY, "The stay costs {}.", "€472", "€590"),
         (STAY_RU, "Проживание за 4 ночи стоит {} ₽.", "22 400", "24 200"),
@@ -50,11 +50,21 @@ def check(answer, data, prompt=""):
         (CALENDAR, "The ECB announces its decision at {}.", "14:15", "14:45"),
         ("Mini 5 GB; Midi 25 GB; Maxi 80 GB.", "Midi gives you {} GB.", 25, 80),
         ("First notice 28 Nov, last trade 19 Dec.", "First notice is on {}.", "Nov 28", "Dec 19"),
-        ("Issued 6 May 2025, terms Net 45.", "It is due on {} June 2025.", 20, 25),
+        ("Issued 6 May 2025, terms Net 45. When is it due?", "It is due on {} June 2025.", 20, 25),
         ("Телефон +79165550142.", "Звоните: +7 916 555-01-{}.", 42, 24),
         ("Сумма 86412.70 RUB", "Выплатим 86 412 рублей {} копеек.", 70, 17),
         ("The pass is £6 a day, for 4 days.", "The trip costs £24{}.", "", ", with 2GB a day"),
         ("Index | Close | Prev\nDow | 43,120.55 | 43,065.20", "The Dow added {}%.", 0.1, 0.2),
+        ("Check-in from 3pm, check-out by 11am.", "Check-out is by {}.", "11am", "3pm"),
+        ("Support: Mon-Fri 9:00-18:00.", "Support is there {}.", "until 18:00", "24/7"),
+        ("Hours: Mon-Fri 8am-5pm.", "We are open until {}.", "5pm", "noon"),
+        ("ЦБ снизил ставку с 17% до 16,5%.", "ЦБ {} ставку с 17% до 16,5%.", "снизил", "повысил"),
+        ("CPI +0.3% m/m, +2.9% y/y.", "Inflation was {}% year on year.", 2.9, 0.3),
+        ("USD/RUB: вчера 80,00, сегодня 81,60.", "Рубль {} на 2%.", "ослаб", "укрепился"),
+        ("USDJPY 146.90, prev close 148.60", "The yen {} 1.1%.", "strengthened", "weakened"),
+        ("EUR/USD 1.0842 (+0.5%)", "The {} fell 0.5%.", "dollar", "euro"),
+        ("Чистая прибыль (3 870)", "{} 3 870.", "Убыток составил", "Чистая прибыль составила"),
+        ("Shipping takes 5 -7 days.", "Shipping takes 5 to {} days.", 7, 9),
         ("Open 08:00-20:00.", "Мы работаем до {} вечера.", "восьми", "девяти"),
     ],
 )
@@ -111,6 +121,19 @@ def test_what_has_nothing_to_come_from_fails(data, answer):
 def test_a_small_count_needs_something_to_count(data, founded, unfounded):
     assert not check(founded, data).found
     assert check(unfounded, data).found is not False
+
+
+@pytest.mark.parametrize(
+    ("data", "answer"),
+    [
+        ("Check-in 15:00. Parking is free for 2 hours.", "The restaurant opens at 17:00."),
+        ("Placed 3 March 2026. Returns take 30 days.", "It will be delivered on 2 April."),
+        ("Placed 3 March 2026, delivered 10 March 2026.", "You have 7 days to return it."),
+        ("Принят в 19:05. Готовка — 25 минут, дорога — 30 минут. Когда ждать?", "В 19:35."),
+    ],
+)
+def test_a_sum_that_nothing_points_to_clears_no_moment(data, answer):
+    assert check(answer, data).found is None
 
 
 def test_a_deadline_shows_its_working_and_may_take_its_term_from_the_prompt():

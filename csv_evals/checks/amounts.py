@@ -7,13 +7,13 @@ from functools import cache, lru_cache
 from msgspec.structs import replace
 
 from csv_evals.checks import lexicon
+from csv_evals.checks.grounding.dates import CALENDAR, WORKING
 from csv_evals.checks.grounding.numbers import Number, Reading
 from csv_evals.checks.grounding.text import Text, read
 from csv_evals.checks.patterns import lazy
 from csv_evals.records import Record
 
-WORKING = r"business|working|рабоч\w+|банковск\w+"
-QUALIFIER = rf"(?:(?P<working>{WORKING})|(?P<calendar>calendar|календарн\w+)|full|more|полн\w+) "
+QUALIFIER = rf"(?:(?P<working>{WORKING})|(?P<calendar>{CALENDAR})|full|more|полн\w+) "
 CODE_BEFORE = lazy(r"\b(usd|eur|gbp|rub|jpy|cny|chf|inr) ?$")
 # After a number, any other word says what it counts.
 NO_NOUN = lazy(

@@ -41,7 +41,7 @@ def _english(word: str) -> set[str]:
     families = lexicon.families("en")
     if len(word) < 3 and word not in families:
         return {word}
-    stem = _stemmer().stemWord
+    stem = stemmer("english").stemWord
     cut = re.sub(r"(?:ie[sd]|es|ed|ing|s)$", "", word)
     guesses = {word, cut, cut + "e", cut + "y", re.sub(r"(.)\1$", r"\1", cut)}
     bases = {base for base in guesses if len(base) > 2 and stem(base) == stem(word)}
@@ -118,10 +118,10 @@ def _russian(word: str) -> set[str]:
 
 
 @cache
-def _stemmer() -> Any:
+def stemmer(language: str) -> Any:
     import Stemmer
 
-    return Stemmer.Stemmer("english")
+    return Stemmer.Stemmer(language)
 
 
 @cache

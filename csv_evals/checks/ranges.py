@@ -13,7 +13,7 @@ from msgspec.structs import replace
 from csv_evals.checks import in_words
 from csv_evals.checks.amounts import Amount, amounts_in, amounts_of, is_same_amount, is_same_number
 from csv_evals.checks.criterion import Finding, Subject, has
-from csv_evals.checks.grounding.dates import Day
+from csv_evals.checks.grounding.dates import WEEKDAY, Day
 from csv_evals.checks.grounding.numbers import shifted
 from csv_evals.checks.grounding.text import Text, read
 from csv_evals.checks.patterns import lazy
@@ -35,16 +35,6 @@ JOINT = lazy(
     r"(?: the)? *"
 )
 BETWEEN = lazy(r"\b(?:between|между)(?: \w+)? +$")
-WEEKDAYS = (
-    "mon(?:days?)?|пн|понедельник[аи]?",
-    "tue(?:s|sdays?)?|вт|вторник[аи]?",
-    "wed(?:nesdays?)?|ср|сред[аыу]",
-    "thu(?:rs?|rsdays?)?|чт|четверг[аи]?",
-    "fri(?:days?)?|пт|пятниц[аыу]",
-    "sat(?:urdays?)?|сб|суббот[аыу]",
-    "sun(?:days?)?|вс|воскресень[ея]",
-)
-WEEKDAY = lazy(rf"\b(?:({')|('.join(WEEKDAYS)}))\b")
 PARTS_OF_WEEK = {
     (1, 5): lazy(r"\b(?:weekdays?|(?:business|working) days|будн\w+|рабочи\w+ дн\w+)\b"),
     (6, 7): lazy(r"\b(?:weekends?|выходн\w+)\b"),

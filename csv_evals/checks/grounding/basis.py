@@ -1,14 +1,13 @@
 """Whether a number that the input lacks has anything there to come from."""
 
-from csv_evals.checks.grounding.claims import Claims
 from csv_evals.checks.grounding.clauses import PLURAL
+from csv_evals.checks.grounding.dates import MONTH_NAMES
 from csv_evals.checks.grounding.facts import Facts
 from csv_evals.checks.grounding.figures import Figure
 from csv_evals.checks.grounding.lexicon import field_kind, unit_kind
 from csv_evals.checks.grounding.matching import alike
-from csv_evals.checks.grounding.measures import converted, in_unit
+from csv_evals.checks.grounding.measures import in_unit
 from csv_evals.checks.grounding.wording import is_quote
-from csv_evals.checks.patterns import lazy
 
 SOMETIMES_COMPUTED = frozenset(
     {"profit", "reward", "cover", "rate", "cap", "eps", "atr", "face", "cash", "quantity"}
@@ -17,14 +16,12 @@ SOMETIMES_COMPUTED = frozenset(
 CONVERTIBLE = frozenset({"temperature", "mass", "length", "currency", "memory"})
 MOST_COUNTED = 12  # so many things may be counted in the input, which need not say how many
 OLDEST = 120
-SHORT_INPUT = 600  # characters
-LIST_JOINT = lazy(r"[,;]| and | и ")
 MOST_APART = 30  # times; 40 minutes are no ground for two years
 
 
 def has_no_basis(claim: Figure, facts: Facts, is_computed: bool, has_sum: bool) -> bool:
     """`is_computed` if its words call for a sum; `has_sum` if one gives it, if only by luck."""
-    if _may_be_converted(claim, facts) or _may_be_rounded(claim, facts):
+    if may_be_converted(claim, facts) or _may_be_rounded(claim, facts):
         return False
     if is_quote(claim, facts) and not has_sum:
         return True
@@ -48,7 +45,7 @@ def has_material(claim: Figure, facts: Facts) -> bool:
     """Money comes of money, and anything else of two numbers or a change of unit."""
     if claim.is_money:
         return any(each.is_money or not each.unit or facts.currencies for each in facts.amounts)
-    return len(facts.amounts) > 1 or _may_be_converted(claim, facts)
+    return len(facts.amounts) > 1 or may_be_converted(claim, facts)
 
 
 def is_not_covered(claim: Figure, facts: Facts) -> bool:
@@ -72,34 +69,15 @@ def is_not_covered(claim: Figure, facts: Facts) -> bool:
     return claim.is_move and not has_history and claim.kinds <= {"result"}
 
 
-def is_unfounded_aside(claim: Figure, claims: Claims) -> bool:
-    """As in "up to five attempts" and "a six-week high", from an input of a line or two."""
-    facts, (value, step) = claims.facts, claim.readings[0]
-    if claim.role not in ("", "count", "ordinal") or value < 2 or step != 1:
-        return False
-    if len(facts.text.original) > SHORT_INPUT or any(facts.between(value, value)):
-        return False
-    if claims.is_implied(claim, facts) or converted(claim, claims) or claim.field:
-        return False
-    if unit_kind(claim.unit) in ("time", "bar") or claim.role == "ordinal":
-        is_horizon = not claim.sentence.cues.isdisjoint(("condition", "later")) or value == 24
-        return not (is_horizon or _has_moments(facts) or _may_be_converted(claim, facts))
-    if "own count" in claim.sentence.cues or (claim.unit == "times" and len(facts.amounts) > 1):
-        return False
-    lines = facts.text.folded.splitlines()
-    listed = max((len(LIST_JOINT.split(line)) for line in lines), default=0)
-    return value > max(len(facts.amounts), len(lines) - 1, listed, len(facts.text.dates))
-
-
 def _is_only_reported(field: str) -> bool:
     return field_kind(field) in ("amount", "reading") and field not in SOMETIMES_COMPUTED
 
 
-def _may_be_converted(claim: Figure, facts: Facts) -> bool:
+def may_be_converted(claim: Figure, facts: Facts) -> bool:
     kind = unit_kind(claim.unit)
     if kind in ("temperature", "degree"):
         return bool(facts.units & {"degree", "celsius", "fahrenheit"} - {claim.unit})
-    if kind == "time" and _has_moments(facts):
+    if kind == "time" and has_moments(facts):
         return True  # it may be the time between two of them
     if kind == "time":
         sizes = (in_unit(fact, claim.unit) for fact in facts.all[:500] if fact.unit != claim.unit)
@@ -107,8 +85,9 @@ def _may_be_converted(claim: Figure, facts: Facts) -> bool:
     return kind in CONVERTIBLE and kind in map(unit_kind, facts.units - {claim.unit})
 
 
-def _has_moments(facts: Facts) -> bool:
-    given = facts.vocabulary.moments, facts.days, facts.clocks, facts.years, facts.named_days
+def has_moments(facts: Facts) -> bool:
+    months = (MONTH_NAMES & facts.text.words) - {"may"}
+    given = facts.vocabulary.moments, facts.days, facts.clocks, facts.years, facts.weekdays, months
     return any(len(each) > 1 for each in given)
 
 

@@ -4,6 +4,7 @@ import re
 from functools import cached_property, lru_cache
 
 from csv_evals.checks.grounding.clauses import PLURAL
+from csv_evals.checks.grounding.currencies import orient
 from csv_evals.checks.grounding.dates import MONTHS, Date
 from csv_evals.checks.grounding.facts import Facts
 from csv_evals.checks.grounding.figures import Figure
@@ -59,6 +60,9 @@ class Claims:
         self.text, self.facts = text, facts
         reader = Reader(text, facts.vocabulary, is_input=False)
         self.all = reader.figures()
+        for claim in self.all if facts.vocabulary.owners else ():
+            if claim.sentence.currencies:
+                orient(claim, facts.vocabulary)
         self.named = reader.prose.named
 
     @cached_property

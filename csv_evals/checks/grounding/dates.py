@@ -39,10 +39,18 @@ DATED = lazy(
     r"\b(?:as of|dated?|updated|состоянию на|(?:данные|обзор) (?:на|за|от)|дата|(?P<on>on))[: ]*$"
 )
 _HALF = r"[ap]\.?m\b|утра|вечера|ночи"
-WEEKDAY = lazy(
-    r"(?:mon|tues|wednes|thurs|fri|satur|sun)day|понедельник|вторник|сред[ау]\b|четверг"
-    r"|пятниц|суббот|воскресень"
+WEEKDAYS = (
+    "mon(?:days?)?|пн|понедельник[аи]?",
+    "tue(?:s|sdays?)?|вт|вторник[аи]?",
+    "wed(?:nesdays?)?|ср|сред[аыу]",
+    "thu(?:rs?|rsdays?)?|чт|четверг[аи]?",
+    "fri(?:days?)?|пт|пятниц[аыу]",
+    "sat(?:urdays?)?|сб|суббот[аыу]",
+    "sun(?:days?)?|вс|воскресень[ея]",
 )
+WEEKDAY = lazy(rf"\b(?:({')|('.join(WEEKDAYS)}))\b")  # `lastindex` is 1 for Monday
+WORKING = r"business|working|рабоч\w+|банковск\w+"  # of days
+CALENDAR = r"calendar|календарн\w+"
 HOUR_LEAD = lazy(r"(?:^|\b(?:в|до|с|к|после|около) )$")
 ON_24_HOURS = lazy(r" ?(?:[-–] ?(?:1[3-9]|2[0-4]):|utc|gmt|мск)")
 TIME = lazy(

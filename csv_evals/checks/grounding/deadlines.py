@@ -7,11 +7,11 @@ from contextlib import suppress
 from functools import lru_cache
 from itertools import pairwise, product
 
-from csv_evals.checks.grounding.dates import WEEKDAY, Date
+from csv_evals.checks.grounding.dates import WEEKDAY, WORKING, Date
 from csv_evals.checks.grounding.facts import Facts
 from csv_evals.checks.grounding.figures import Figure
 from csv_evals.checks.grounding.lengths import calendar_day, given_lengths
-from csv_evals.checks.grounding.periods import Steps, any_steps, plain_steps, working
+from csv_evals.checks.grounding.periods import Reckoning, Steps, any_steps, plain_steps, reckon
 from csv_evals.checks.grounding.rulings import Ruling, Status
 from csv_evals.checks.grounding.spans import UNTIL
 from csv_evals.checks.grounding.text import Text
@@ -23,7 +23,7 @@ MOST_RIVALS = 6  # plain results; with more, one fits by luck too often
 LONGEST_RANGE = 62  # days
 DAYS = {"hour": 1 / 24, "day": 1, "week": 7}
 MONTHS = {"month": 1, "year": 12}
-WORKING_DAYS = lazy(r"[ -]?(?:business|working|рабоч|банковск)")
+WORKING_DAYS = lazy(rf"[ -]?(?:{WORKING})")
 TWO_DAYS = lazy(r"(?<![\d-])\d\d?(?: ?[-–] ?| (?:and|to|through|и|по) )\d\d?(?![\d-])")
 SETTLEMENT = lazy(r"\b[tт] ?\+ ?[12]\b")
 MONTHLY = lazy(
@@ -51,10 +51,10 @@ class Deadlines:
         ]
         terms = [each for each in given_lengths(facts) if _is_whole_days(each)]
         self.has_sums = bool(self.starts and terms)
-        self.plain: dict[int, str] = {}
+        self.plain: dict[int, Reckoning] = {}
         for steps, (start, date) in product(plain_steps(terms, text), self.starts):
             if len(ends := self._ends(start, steps)) == 1:
-                self.plain[ends.pop()] = working(date, steps, text)
+                self.plain[ends.pop()] = reckon(date, steps, terms, text)
         self.possible = set(self.plain) | set(self._recurring())
         for steps, (start, _) in product(any_steps(terms[:MOST_TERMS]), self.starts):
             # A term may count its first day, or start on the next.
@@ -122,9 +122,10 @@ deadlines_of = lru_cache(maxsize=2)(Deadlines)
 def rule_on_date(date: Date, answer: Text, facts: Facts) -> Ruling:
     deadlines = deadlines_of(facts)
     said = deadlines.meanings(date)
-    fitting = said & deadlines.plain.keys()
-    if fitting and len(deadlines.plain) <= MOST_RIVALS and not facts.is_market:
-        return Ruling(date, Status.UNPLACED, working=deadlines.plain[min(fitting)])
+    is_clear = len(deadlines.plain) <= MOST_RIVALS and not facts.is_market
+    for day in sorted(said & deadlines.plain.keys()) if is_clear else ():
+        if deadlines.plain[day].is_meant(date, answer):
+            return Ruling(date, Status.UNPLACED, working=deadlines.plain[day].working)
     possible = [deadlines.possible, deadlines.moved_by(_gaps_beside(date, answer, facts))]
     # "April 18-19" for "April 18 to 26" moves an end, where "on the 19th" names a day within.
     if not TWO_DAYS.search(answer.folded, date.start, date.end):
@@ -145,7 +146,7 @@ def _gaps_beside(date: Date, answer: Text, facts: Facts) -> list[int]:
     if facts.is_market:
         return gaps
     weekday = WEEKDAY.search(beside)
-    if weekday and any(word.startswith(weekday[0][:4]) for word in facts.named_days):
+    if weekday and weekday.lastindex in facts.weekdays:
         gaps += range(1, 8)
     if answer.folded.endswith((" с ", "from "), 0, date.start):
         gaps.append(1)  # a delay runs from the day after its deadline

@@ -327,9 +327,8 @@ class Facts:
         return days | {(at.year, at.month, at.day) for at in find_stamps(self.text.folded)}
 
     @cached_property
-    def named_days(self) -> set[str]:
-        """The months and days of the week that it has in words."""
-        return {word for word in self.text.words if word in MONTHS or WEEKDAY.match(word)} - {"may"}
+    def weekdays(self) -> set[int | None]:
+        return {day.lastindex for day in WEEKDAY.finditer(self.text.folded)}
 
     @cached_property
     def years(self) -> set[float]:

@@ -46,6 +46,7 @@ class Figure(msgspec.Struct, gc=False):
     stage: str = ""  # previous, forecast or latest
     way: int = 0  # its sign, or the direction of a move
     is_move: bool = False
+    is_oriented: bool = False  # its way is that of its currency pair, whichever side it speaks of
     # How the clause puts it.
     hedge: str = ""  # about, almost, over or under
     link: str = ""  # to, from, at, by, of, between or versus

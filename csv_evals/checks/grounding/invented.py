@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from csv_evals.checks.criterion import Finding, OpenNumber, Subject
+from csv_evals.checks.grounding.asides import PHRASE_WORDS, unfounded_phrases
 from csv_evals.checks.grounding.claims import claims_of
 from csv_evals.checks.grounding.dates import Date, Time
 from csv_evals.checks.grounding.deadlines import rule_on_date
@@ -69,7 +70,12 @@ FROM_PROMPT = (
 
 def invented_numbers(subject: Subject) -> Finding:
     rulings = [verdict.ruling for verdict in verdicts_of(subject)]
-    rulings += [*_of_dates(subject), *_of_times(subject), *_of_places(subject)]
+    rulings += [
+        *_of_dates(subject),
+        *_of_times(subject),
+        *_of_places(subject),
+        *_of_phrases(subject),
+    ]
     return _finding(NUMBERS, rulings, read(subject.answer))
 
 
@@ -105,6 +111,14 @@ def _of_times(subject: Subject) -> Iterator[Ruling]:
             yield rule_on_time(time, answer, _sources(subject))
         elif reason := other_zone(time, answer, subject.data, subject.background):
             yield Ruling(time, Status.SUSPECT, reason)
+
+
+def _of_phrases(subject: Subject) -> Iterator[Ruling]:
+    """Hours and terms that have no number: "24/7", "until noon", «полгода»."""
+    answer = read(subject.answer)
+    if not answer.words.isdisjoint(PHRASE_WORDS) or "24/7" in answer.folded:
+        for span in unfounded_phrases(answer, _sources(subject)):
+            yield Ruling(span, Status.UNEXPLAINED)
 
 
 def _sources(subject: Subject) -> Facts:

@@ -14,6 +14,7 @@ from typing import Any
 import msgspec
 from msgspec.structs import replace
 
+from csv_evals.checks.forms import stemmer
 from csv_evals.checks.grounding.dates import Moment
 from csv_evals.checks.grounding.numbers import Number
 from csv_evals.checks.patterns import lazy
@@ -224,14 +225,7 @@ def stem(word: str) -> str:
         return word
     if not word.isascii() and word < "а":  # Nestlé is Nestle
         word = unicodedata.normalize("NFKD", word).encode("ascii", "ignore").decode() or word
-    return str(_stemmer("english" if word.isascii() else "russian").stemWord(word))
-
-
-@cache
-def _stemmer(language: str) -> Any:
-    import Stemmer
-
-    return Stemmer.Stemmer(language)
+    return str(stemmer("english" if word.isascii() else "russian").stemWord(word))
 
 
 @lru_cache(maxsize=4096)

@@ -4,7 +4,7 @@ from bisect import bisect_left
 from collections.abc import Iterator
 from itertools import pairwise
 
-from csv_evals.checks.grounding.claims import Claims
+from csv_evals.checks.grounding.claims import USUAL_LENGTHS, Claims
 from csv_evals.checks.grounding.facts import Facts
 from csv_evals.checks.grounding.figures import Figure
 from csv_evals.checks.grounding.implied import computed, written
@@ -12,6 +12,7 @@ from csv_evals.checks.grounding.lengths import elapsed, given_lengths, joined
 from csv_evals.checks.grounding.lexicon import unit_kind
 from csv_evals.checks.grounding.matching import window
 from csv_evals.checks.grounding.roles import NO_SENTENCE
+from csv_evals.checks.patterns import lazy
 
 DAY = 86_400
 SIZES: tuple[dict[str, float], ...] = (
@@ -25,23 +26,43 @@ SIZES: tuple[dict[str, float], ...] = (
     | {"inch": 0.0254, "foot": 0.3048, "mile": 1609.3},
     {"MB": 1, "GB": 1000, "TB": 1e6},
 )
+NIGHTS = lazy(r"[ -](?:night|ноч)")
 MOST_OFF = 0.05  # unless it is hedged; "two weeks" is not 12 days
 
 
 def converted(claim: Figure, claims: Claims) -> Figure | None:
-    """A fact of the input, or the time between two of its moments, in the claim's unit."""
+    """A fact of the input, in the claim's unit."""
     if not claim.unit or claim.is_percent:
         return None
-    said = _whole(claim, claims) or claim
+    said, facts = _whole(claim, claims) or claim, claims.facts
     if claim.is_money:
-        is_given = said is not claim and any(
-            claims.facts.between(said.value - 1e-6, said.value + 1e-6)
-        )
+        is_given = said is not claim and any(facts.between(said.value - 1e-6, said.value + 1e-6))
         return computed(claim, "result", claim.value, "") if is_given else None
+    # A length that is one number in the claim's unit has been looked up already.
+    lengths = (e for e in given_lengths(facts) if said is not claim or e.sentence is NO_SENTENCE)
+    same = [(in_unit(length, said.unit), "") for length in lengths]
+    return _fitting(claim, said, [*_conversions(said.unit, facts), *same])
+
+
+def time_between(claim: Figure, claims: Claims) -> Figure | None:
+    """The time from one moment of the input to another, if the claim is that."""
+    if unit_kind(claim.unit) != "time":
+        return None
+    said = _whole(claim, claims) or claim
+    spans = [(in_unit(span, said.unit), span.working) for span in elapsed(claims.facts)]
+    return _fitting(claim, said, spans)
+
+
+def is_plainly_a_span(claim: Figure, claims: Claims) -> bool:
+    """An invented "within 7 days" may well be the time between two dates."""
+    is_a_stay = NIGHTS.match(claims.text.folded, claim.number.end)
+    return claims.facts.asks_for_a_sum or bool(is_a_stay) or claim.value not in USUAL_LENGTHS
+
+
+def _fitting(claim: Figure, said: Figure, values: list[tuple[float, str]]) -> Figure | None:
+    """`said` is the claim, or the whole of which it is a part."""
     low, high = window(said.readings[0], claim.hedge, price=False)
-    lengths = given_lengths(claims.facts) if said is not claim else []
-    same = [(length.value, "") for length in lengths if length.unit == said.unit]
-    for value, working in (*same, *_conversions(said.unit, claims.facts)):
+    for value, working in values:
         if low <= value <= high and (claim.hedge or abs(value - said.value) <= value * MOST_OFF):
             return computed(claim, "result", claim.value, working if said is claim else "")
     return None
@@ -62,10 +83,6 @@ def _whole(claim: Figure, claims: Claims) -> Figure | None:
 
 def _conversions(unit: str, facts: Facts) -> Iterator[tuple[float, str]]:
     given = [(f.signed, f.unit, f.text) for f in facts.all[:500] if f.unit and f.unit != unit]
-    if unit_kind(unit) == "time":
-        for length in (*given_lengths(facts), *elapsed(facts)):
-            if length.sentence is NO_SENTENCE and not length.row:  # not one number of the input
-                yield in_unit(length, unit), length.working
     for value, its_unit, text in given:
         if unit == "celsius" and its_unit in ("fahrenheit", "degree"):
             yield abs(value - 32) / 1.8, f"({text} − 32) / 1.8"

@@ -1,8 +1,11 @@
 """What is wrong with a claim that has a fact's value: its owner, field, date, direction or unit."""
 
+from bisect import bisect_left
+
 from msgspec.structs import replace
 
 from csv_evals.checks.grounding import reasons
+from csv_evals.checks.grounding.dates import CALENDAR, WORKING
 from csv_evals.checks.grounding.facts import Facts
 from csv_evals.checks.grounding.figures import Figure
 from csv_evals.checks.grounding.lexicon import field_kind, unit_kind
@@ -11,13 +14,13 @@ from csv_evals.checks.grounding.misplacement import is_other_field, misplacement
 from csv_evals.checks.grounding.numbers import grain, shifted
 from csv_evals.checks.grounding.roles import DOLLARS
 from csv_evals.checks.grounding.rulings import Objection
+from csv_evals.checks.patterns import lazy
 
 # The beginnings of words that give an amount its sign.
 SIGNS = dict.fromkeys(("inflow", "приток", "surplus", "профицит"), 1)
 SIGNS |= dict.fromkeys(("outflow", "отток", "deficit", "дефицит"), -1)
 SIDES = {"long": 1, "лонг": 1, "длинн": 1, "short": -1, "шорт": -1, "коротк": -1}
-KINDS_OF_DAYS = dict.fromkeys(("busin", "worki", "рабоч"), "working day")
-KINDS_OF_DAYS |= dict.fromkeys(("calen", "кален"), "calendar day")
+KIND_OF_DAYS = lazy(f"(?P<working>{WORKING})|(?P<calendar>{CALENDAR})")
 RIVAL_UNITS = ("time", "mass", "length", "memory", "temperature")
 
 
@@ -25,11 +28,26 @@ def objection(claim: Figure, fact: Figure, facts: Facts, named: set[str]) -> Obj
     """`named` are the owners that the answer names anywhere."""
     if fact.role:
         return _wrong_unit(claim, fact, facts)
+    if right := _of_its_period(claim, fact, facts):
+        return Objection(reasons.misplaced(claim, fact, right, facts))
     misplaced = misplacement(claim, fact, facts, named)
     if misplaced and misplaced.is_sure:
         return misplaced
     wrong = _wrong_unit(claim, fact, facts) or wrong_way(claim, fact, facts)
     return replace(wrong, is_misplaced=True) if wrong and misplaced else wrong or misplaced
+
+
+def _of_its_period(claim: Figure, fact: Figure, facts: Facts) -> Figure | None:
+    """In `+0.3% m/m, +2.9% y/y`, the neighbour that has the period which the claim names."""
+    if not (fact.is_percent and fact.period) or claim.period in ("", "day", fact.period):
+        return None
+    at = bisect_left(facts.amounts, fact.number.start, key=lambda each: each.number.start)
+    periods = {"year", "ytd"} if claim.period in ("year", "ytd") else {claim.period}
+    for other in facts.amounts[max(at - 1, 0) : at + 2] if fact.period not in periods else ():
+        is_beside = other.is_percent and other.sentence is fact.sentence and not other.row
+        if is_beside and other.period in periods and other.value != fact.value:
+            return other
+    return None
 
 
 def _wrong_unit(claim: Figure, fact: Figure, facts: Facts) -> Objection | None:
@@ -54,7 +72,8 @@ def _wrong_unit(claim: Figure, fact: Figure, facts: Facts) -> Objection | None:
 
 def _kind_of_days(figure: Figure) -> str:
     unit = next((term for term in figure.terms if term.start >= figure.number.end), None)
-    return KINDS_OF_DAYS.get(unit.word[:5], "") if unit and figure.unit == "day" else ""
+    kind = KIND_OF_DAYS.fullmatch(unit.word) if unit and figure.unit == "day" else None
+    return f"{kind.lastgroup} day" if kind else ""
 
 
 def _wrong_currency(claim: Figure, fact: Figure, facts: Facts) -> Objection | None:
@@ -139,6 +158,8 @@ def wrong_way(claim: Figure, fact: Figure, facts: Facts) -> Objection | None:
 
 def may_be_inverse(claim: Figure, fact: Figure, facts: Facts) -> bool:
     """The yen falls when USD/JPY rises."""
+    if claim.is_oriented:
+        return bool(fact.sentence.currencies)  # the input too may speak of one side
     owners = claim.owners | fact.owners if fact.owner_is_sure else claim.owners
     quoted_in = set(map(facts.vocabulary.currency, owners))
     spoken_of = claim.sentence.currencies

@@ -126,6 +126,7 @@ class Prose:
         self.owner = _topic_after(terms, "owners", owner if clauses else None, self.owner)
         self.moment = _topic_after(terms, "moments", moment if clauses else None, self.moment)
         if is_line and len(clauses) == 1:
+            _read_brackets(clauses[0])
             self._apply_label(clauses[0].figure, start)
         if (clauses or not is_heading) and self.moment != self.section_moment:
             # The date of one event says little of the next.
@@ -291,6 +292,14 @@ class Prose:
                 term.owners = owners
                 if term.meaning.names and original[term.start : term.end].isupper():
                     term.field = ""  # the ticker COST
+
+
+def _read_brackets(clause: Clause) -> None:
+    """Accounts write a loss as `Net profit (3,870)`."""
+    figure, lead = clause.figure, clause.before[-2:]
+    is_alone = not (clause.after or clause.rest)
+    if is_alone and len(lead) == 2 and lead[0].field == "profit" and lead[1].word == "(":
+        figure.way = figure.way or -1
 
 
 def _spell_out_candle(terms: list[Term], text: Text) -> None:

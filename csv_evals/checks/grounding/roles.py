@@ -102,7 +102,7 @@ def _part_of_phrase(number: Number, phrase: Term, text: Text) -> Figure:
     """As in S&P 500, 10-year and 24h."""
     figure = plain_figure(number, text)
     figure.role = "name"
-    if phrase.start == number.start and "fixed name" not in phrase.meaning.cues:
+    if phrase.start == number.start + abs(number.sign) and "fixed name" not in phrase.meaning.cues:
         rest = find_terms(text.folded, text.original, number.end, phrase.end)
         figure.role, figure.unit = "period", rest[-1].meaning.unit if rest else ""
     return figure

@@ -36,7 +36,7 @@ def other_label(said: Span, answer: Text, own: Span, rivals: Sequence[Span], dat
         shared = [
             word
             for key, word in its.items()
-            if key in beside and key not in ours and _counts(data)[key] == 1
+            if key in beside and key not in ours and _counts(data)[key] <= 1
         ]
         unsaid = ours.keys() - its.keys()
         if shared and unsaid and words.isdisjoint(unsaid):
@@ -47,6 +47,18 @@ def other_label(said: Span, answer: Text, own: Span, rivals: Sequence[Span], dat
                 number=answer.quote(said),
             )
     return ""
+
+
+def words_around(span: Span, text: Text) -> frozenset[str]:
+    """The keywords of its sentence."""
+    start, end = _sentence(span, text)
+    start, end = max(start, span.start - LONGEST_SENTENCE), min(end, span.end + LONGEST_SENTENCE)
+    return frozenset(_label(text, start, end))
+
+
+def words_beside(span: Span, text: Text) -> frozenset[str]:
+    """The keywords of its clause."""
+    return frozenset(_label(text, *_clause(span, text, *_sentence(span, text))))
 
 
 def _label_against(span: Span, other: Span, data: Text) -> Label:
@@ -73,9 +85,19 @@ def _counts(text: Text) -> Counter[str]:
 def _label(text: Text, start: int, end: int) -> Label:
     terms = find_terms(text.folded, text.original, start, end)
     words = (term for term in terms if term.word.isalpha() and not term.meaning.unit)
-    dates = [(date.start, date.end) for date in text.dates if start <= date.start < end]
-    words = (term for term in words if not any(a <= term.start < b for a, b in dates))
-    return {_key(term): term.word for term in words if _key(term) and len(term.word) > 2}
+    words = (term for term in words if term.start not in _within_dates(text))
+    label = {}
+    for term in words:
+        if text.folded.endswith("check-", 0, term.start):  # here "in" and "out" tell them apart
+            label[f"check-{term.word}"] = f"check-{term.word}"
+        elif _key(term) and len(term.word) > 2:
+            label[_key(term)] = term.word
+    return label
+
+
+@lru_cache(maxsize=4)
+def _within_dates(text: Text) -> set[int]:
+    return {at for date in text.dates for at in range(date.start, date.end)}
 
 
 def _key(term: Term) -> str:

@@ -6,7 +6,7 @@ from itertools import product
 from csv_evals.checks.grounding.dates import Time
 from csv_evals.checks.grounding.facts import Facts
 from csv_evals.checks.grounding.lengths import MINUTES_A_DAY, given_lengths, minute_of
-from csv_evals.checks.grounding.periods import Steps, any_steps, plain_steps, working
+from csv_evals.checks.grounding.periods import Steps, any_steps, plain_steps, reckon
 from csv_evals.checks.grounding.rulings import Ruling, Status
 from csv_evals.checks.grounding.text import Text, read
 from csv_evals.checks.patterns import lazy
@@ -43,7 +43,7 @@ class Timetable:
         starts = [(minute_of(c), time) for time in text.times[:MOST_STARTS] for c in time.readings]
         lengths = [each for each in given_lengths(facts) if each.unit in MINUTES]
         self.plain = {
-            (start + _minutes(steps)) % MINUTES_A_DAY: working(time, steps, text)
+            (start + _minutes(steps)) % MINUTES_A_DAY: reckon(time, steps, lengths, text)
             for steps, (start, time) in product(plain_steps(lengths, text), starts)
         }
         offsets = {0, *map(int, OFFSET.findall(text.folded)[:4])}
@@ -52,7 +52,8 @@ class Timetable:
         self.possible = {
             (start + move + shift) % MINUTES_A_DAY
             for (start, _), move, shift in product(starts, moves, shifts)
-        } | (set() if facts.is_market else _bare_hours(text))
+        }
+        self.possible |= self.plain.keys() | (set() if facts.is_market else _bare_hours(text))
         self.has_sums = bool(starts and lengths)
         self.has_too_many = self.has_sums and bool(REPEATING.search(text.folded))
 
@@ -63,8 +64,9 @@ timetable_of = lru_cache(maxsize=2)(Timetable)
 def rule_on_time(time: Time, answer: Text, facts: Facts) -> Ruling:
     timetable, said = timetable_of(facts), set(map(minute_of, time.readings))
     rivals = {each % HALF_A_DAY for each in timetable.plain if each % 60 == time.readings[0][1]}
-    if (fitting := said & timetable.plain.keys()) and len(rivals) <= MOST_RIVALS:
-        return Ruling(time, Status.UNPLACED, working=timetable.plain[min(fitting)])
+    for minute in sorted(said & timetable.plain.keys()) if len(rivals) <= MOST_RIVALS else ():
+        if timetable.plain[minute].is_meant(time, answer):
+            return Ruling(time, Status.UNPLACED, working=timetable.plain[minute].working)
     slack = MOST_ROUNDING if ABOUT.search(answer.folded, max(time.start - 20, 0), time.start) else 0
     near = ((each + gap) % MINUTES_A_DAY for each in said for gap in range(-slack, slack + 1))
     if not timetable.possible.isdisjoint(near):

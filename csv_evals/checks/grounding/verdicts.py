@@ -7,13 +7,12 @@ from itertools import islice
 import msgspec
 
 from csv_evals.checks.criterion import Subject
-from csv_evals.checks.grounding import course, matching, objections, wording
-from csv_evals.checks.grounding.basis import is_unfounded_aside
+from csv_evals.checks.grounding import course, matching, measures, objections, wording
+from csv_evals.checks.grounding.asides import is_unfounded_aside
 from csv_evals.checks.grounding.claims import Claims, claims_of
 from csv_evals.checks.grounding.facts import facts_of
 from csv_evals.checks.grounding.figures import Figure
 from csv_evals.checks.grounding.lengths import multipliers
-from csv_evals.checks.grounding.measures import converted
 from csv_evals.checks.grounding.misplacement import are_apart
 from csv_evals.checks.grounding.rulings import MET, WRONG, Objection, Ruling, Status
 from csv_evals.checks.grounding.scores import Check, Scores
@@ -125,6 +124,7 @@ class Audit:
     def _look_up(self, claim: Figure) -> Verdict:
         facts, price = self.facts, self.claims.is_price(claim)
         matches = list(islice(matching.repeated(claim, facts, price), MOST_MATCHES))
+        matches.sort(key=lambda fact: fact.value != claim.value)  # 17 is 17 before it is 16.5
         verdict, support, is_refuted = Verdict(claim, price, matches), None, False
         for fact in matches:
             if objection := objections.objection(claim, fact, facts, self.claims.named):
@@ -165,8 +165,11 @@ class Audit:
             _decide(verdict, Status.SUPPORTED, move)
         elif wording.is_direct(claim, facts) and (wrong := objections.wrong_size(claim, facts)):
             _decide(verdict, Status.CONTRADICTED, wrong)
-        elif restated := converted(claim, self.claims):
+        elif restated := measures.converted(claim, self.claims):
             _decide(verdict, Status.LIKELY, restated)
+        elif span := measures.time_between(claim, self.claims):
+            if measures.is_plainly_a_span(claim, self.claims):
+                _decide(verdict, Status.LIKELY, span)
         else:
             return False
         return True
