@@ -9,9 +9,12 @@ import sqlite3
 import subprocess
 import sys
 import tempfile
-from collections import Counter
+from collections import Counter, defaultdict
 from contextlib import closing
+from itertools import product
+from operator import sub
 from pathlib import Path
+from statistics import median
 
 from race import measure
 
@@ -72,7 +75,7 @@ SQL = (
 )
 
 
-def make_rows(count, language):
+def make_rows(count, language, is_full=True):
     """No two rows are alike. One in ten is JSON, one is SQL, and one has an invented price."""
     dice, words = random.Random(1), WORDS[language].split()
     yield ["case_id", "input", "output", "must_have", "must_not_have"]
@@ -83,10 +86,11 @@ def make_rows(count, language):
         values = {"n": n, "before": before, "rise": rise, "price": before + rise}
         values |= {"day": dice.randint(1, 28), "notes": notes, "body": body}
         cells = {1: JSON, 2: SQL}.get(n % 10, BRIEFS[language])
+        cells = cells if is_full else (*cells[:2], "", '"absent"')
         yield [f"case-{n}", *(cell.format(**values) for cell in cells)]
 
 
-def prepare(folder, count, language, kind):
+def prepare(folder, count, language, kind, is_full=True):
     if kind == "xlsx":
         from openpyxl import Workbook
 
@@ -97,7 +101,7 @@ def prepare(folder, count, language, kind):
         book.save(folder / "cases.xlsx")
     else:
         with (folder / "cases.csv").open("w", newline="", encoding="utf-8") as file:
-            csv.writer(file).writerows(make_rows(count, language))
+            csv.writer(file).writerows(make_rows(count, language, is_full))
     (folder / "own.py").write_text("def is_filled(answer):\n    return bool(answer)\n", "utf-8")
     (folder / "cases.toml").write_text('database = "shop.db"\npython_checks = "own.py"\n', "utf-8")
     with closing(sqlite3.connect(folder / "shop.db")) as database, database:
@@ -136,6 +140,22 @@ def time_run(count, language, kind):
         print("right" if is_right else f"WRONG {dict(results)}", flush=True)
 
 
+def time_against(python, count, language, repeats):
+    """This install beside another, in turns. The rules' time is what one quoted word takes less."""
+    seconds = defaultdict(list)
+    for _, interpreter, is_full in product(range(repeats), (sys.executable, python), (True, False)):
+        with tempfile.TemporaryDirectory() as name:
+            prepare(folder := Path(name), count, language, "csv", is_full)
+            command = [interpreter, "-m", "csv_evals", "run", "cases.csv"]
+            figures = measure(command, folder, os.environ, timeout=1800)
+            assert read_results(folder, "csv")["FAIL"] == len(range(3, count, 10)) * is_full
+            seconds[interpreter, is_full].append(figures["wall_s"])
+    whole = [median(seconds[each, True]) for each in (sys.executable, python)]
+    rest = [median(seconds[each, False]) for each in (sys.executable, python)]
+    for label, (ours, theirs) in (("whole", whole), ("rules", map(sub, whole, rest))):
+        print(f"{language} {count:,} {label}: {ours:.2f} s / {theirs:.2f} s = {ours / theirs:.2f}")
+
+
 def time_store(runs):
     with tempfile.TemporaryDirectory() as name:
         prepare(folder := Path(name), 50, "en", "csv")
@@ -153,7 +173,13 @@ def main():
     parser.add_argument("--kinds", nargs="+", choices=kinds, default=kinds)
     parser.add_argument("--languages", nargs="+", choices=WORDS, default=list(WORDS))
     parser.add_argument("--runs", type=int, default=1000, help="in the store; 0 skips that part")
+    parser.add_argument("--against", metavar="PYTHON", help="that has another version installed")
+    parser.add_argument("--repeats", type=int, default=5, help="of each run with --against")
     options = parser.parse_args()
+    if options.against:
+        for language, count in product(options.languages, options.rows):
+            time_against(options.against, count, language, options.repeats)
+        return
     for kind in options.kinds:
         for language in options.languages:
             for count in options.rows:
