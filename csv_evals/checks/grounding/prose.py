@@ -1,6 +1,5 @@
 """Reading running text and labelled lines into figures."""
 
-import re
 from bisect import bisect_left, bisect_right
 from itertools import dropwhile, pairwise
 from operator import attrgetter
@@ -61,8 +60,7 @@ class Prose:
         if end == len(original) and self.spans and not self.is_input:
             stop = SENTENCE_END.search(original, max(self.spans[-1].end, start))
             end = stop.end() if stop else end
-        stops = [*SENTENCE_END.finditer(original, start, end), None]
-        for stop, following in zip(stops, [*stops[1:], None], strict=True):
+        for stop, following in pairwise([*SENTENCE_END.finditer(original, start, end), None, None]):
             sentence_end = stop.start() if stop else end
             ends_line = not stop or stop[0] == "\n"
             is_line = starts_line and ends_line
@@ -114,7 +112,7 @@ class Prose:
                 at = bisect_left(terms, figure.number.start, key=lambda term: term.start)
                 figure.terms = terms[max(at - 6, 0) : at] + terms[at + 1 : at + 4]
         amounts = {figure.number.start: figure for figure in figures if not figure.role}
-        clauses = _clauses(terms, amounts)
+        clauses = _clauses(terms, amounts) if amounts else []
         describe(clauses)
         owner, moment = attribute(clauses, self.owner, self.moment)
         if self.is_input and is_line and not sentence.owners and self.section_owner.is_sure:
@@ -123,8 +121,10 @@ class Prose:
             for clause in clauses:
                 is_labelled = bool(sentence.fields) or not any(map(str.isalpha, sentence.words))
                 clause.figure.owners, clause.figure.owner_is_sure = owner.names, is_labelled
-        self.owner = _topic_after(terms, "owners", owner if clauses else None, self.owner)
-        self.moment = _topic_after(terms, "moments", moment if clauses else None, self.moment)
+        if sentence.owners or self.owner.names or owner.names:
+            self.owner = _topic_after(terms, "owners", owner if clauses else None, self.owner)
+        if sentence.moments or self.moment.names:
+            self.moment = _topic_after(terms, "moments", moment if clauses else None, self.moment)
         if is_line and len(clauses) == 1:
             _read_brackets(clauses[0])
             self._apply_label(clauses[0].figure, start)
@@ -343,7 +343,8 @@ def _can_name(term: Term, run: list[tuple[Term, frozenset[str]]]) -> bool:
     if term.meaning.names or run:
         return True
     is_ordinary = field_kind(term.field) or term.meaning.unit or term.meaning.way
-    return not is_ordinary and (len(term.word) > 2 or bool(re.fullmatch(r"[a-z]{2}", term.word)))
+    is_two_letters = len(term.word) == 2 and term.word.isascii() and term.word.isalpha()
+    return not is_ordinary and (len(term.word) > 2 or is_two_letters)
 
 
 def _clauses(terms: list[Term], amounts: dict[int, Figure]) -> list[Clause]:

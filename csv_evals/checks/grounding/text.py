@@ -20,6 +20,7 @@ from csv_evals.checks.patterns import lazy
 
 Span = Number | Date | Time
 
+LONGEST_TAIL = 80  # characters after its last digit that can bear on a date, a time or a list
 # Every swap keeps the length, so that a place in the folded text is that place in the original.
 SWAPS = dict(zip("\xa0\u202f\u2009\u2007−‑‐－’ё％", "    ----'е%", strict=True))
 EMPHASIS = lazy(r"\*(?:(?<!\d\*)|(?!\d))")
@@ -92,9 +93,11 @@ class Text:
 
         # Each reader blanks what it took, so that no digit is read twice.
         rest = self.folded
+        # Prose often runs on long after its last digit, and the patterns need not scan that.
+        self._reach = reach = max(map(rest.rfind, "0123456789")) + LONGEST_TAIL
         if "/" in rest or "www." in rest:
             rest = _blank(rest, (link.span() for link in LINK.finditer(rest)))
-        numeric = list(dates.find_numeric_dates(rest))
+        numeric = list(dates.find_numeric_dates(rest[:reach]))
         self.possible_dates = [date for date in numeric if not date.sure]
         self.dates = [date for date in numeric if date.sure]
         rest = _blank(rest, ((date.start, date.end) for date in self.dates))
@@ -102,7 +105,7 @@ class Text:
             named = list(dates.find_named_dates(rest, original, months))
             rest = _blank(rest, ((date.start, date.end) for date in named))
             self.dates += named
-        self.times = list(dates.find_times(rest))
+        self.times = list(dates.find_times(rest[:reach]))
         self._rest = _blank(rest, ((time.start, time.end) for time in self.times))
 
     @cached_property
@@ -122,7 +125,7 @@ class Text:
 
     def _list_markers(self) -> Iterable[tuple[int, int]]:
         """A lone "42. That is all" opens with an answer, and no list."""
-        seen, matches = {0}, list(MARKER.finditer(self._rest))
+        seen, matches = {0}, list(MARKER.finditer(self._rest, 0, self._reach))
         for match in matches:
             start = match.start()
             before = f"\n{self._rest[:start]}" if start < 12 else self._rest[start - 12 : start]
