@@ -12,6 +12,7 @@ from csv_evals.checks.grounding.lexicon import field_kind, unit_kind
 from csv_evals.checks.grounding.matching import is_not_percent, window
 from csv_evals.checks.grounding.misplacement import is_other_field, misplacement
 from csv_evals.checks.grounding.numbers import grain, shifted
+from csv_evals.checks.grounding.reversals import reversal
 from csv_evals.checks.grounding.roles import DOLLARS
 from csv_evals.checks.grounding.rulings import Objection
 from csv_evals.checks.patterns import lazy
@@ -34,7 +35,9 @@ def objection(claim: Figure, fact: Figure, facts: Facts, named: set[str]) -> Obj
     if misplaced and misplaced.is_sure:
         return misplaced
     wrong = _wrong_unit(claim, fact, facts) or wrong_way(claim, fact, facts)
-    return replace(wrong, is_misplaced=True) if wrong and misplaced else wrong or misplaced
+    if wrong and misplaced:
+        return replace(wrong, is_misplaced=True)
+    return wrong or misplaced or reversal(claim, fact, facts)
 
 
 def _of_its_period(claim: Figure, fact: Figure, facts: Facts) -> Figure | None:

@@ -151,3 +151,16 @@ def other_side(claim: Figure, lower: Figure, higher: Figure) -> str:
         lower=lower.text,
         higher=higher.text,
     )
+
+
+def opposite(claim: Figure, said: str, given: str) -> str:
+    return tr(
+        '{number} goes with "{given}" in the input, and with "{said}" here',
+        number=claim.text,
+        said=said,
+        given=given,
+    )
+
+
+def superseded(claim: Figure, new: Figure) -> str:
+    return tr("{number} is the old value; the new one is {new}", number=claim.text, new=new.text)

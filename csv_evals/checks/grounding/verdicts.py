@@ -226,6 +226,8 @@ class Audit:
         found = explanation.explain(meanings)
         if isinstance(found, Objection):
             _decide(verdict, Status.CONTRADICTED, found)
+        elif "average" not in verdict.claim.cues and _rounds_back(found, verdict):
+            return False
         else:
             is_sure = luck <= NO_LUCK or facts.is_market or len(facts.amounts) < 4
             _decide(verdict, Status.SUPPORTED if is_sure else Status.LIKELY, found)
@@ -319,6 +321,11 @@ def _apply(check: Check, previous: Verdict | None, verdict: Verdict) -> None:
             each.status = Status.SUPPORTED if each.status is Status.SUPPORTED else Status.UNPLACED
     elif check and verdict.status in (*MET, Status.UNPLACED):
         _decide(verdict, Status.SUSPECT, Objection(check))
+
+
+def _rounds_back(result: Figure, verdict: Verdict) -> bool:
+    """The mean of 21% and 20% rounds to 21%, and is no excuse for a misplaced 21%."""
+    return any(operand is fact for _, fact in verdict.refusals for operand in result.operands)
 
 
 def verdicts_of(subject: Subject) -> list[Verdict]:
