@@ -74,7 +74,9 @@ class GateResult(Record, frozen=True):
 
     def __str__(self) -> str:
         found = tr("no data")
-        if self.value is not None:
+        if self.value is not None and self.state == "open":
+            found = tr("{value:g} so far", value=round(self.value, 4))
+        elif self.value is not None:
             found = tr("it is {value:g}", value=round(self.value, 4))
         version = f"{self.version}: " if self.version else ""
         return f"{self.gate} ({version}{found})"
