@@ -22,6 +22,12 @@ RATE = "ЦБ снизил ставку с 21% до 20%"
         (TARGET, "It {}.", "raised its target to $142", "cut its NVDA target to $118 from $142"),
         ("RBA cuts cash rate to 3.85% from 4.10%", "The cash rate is now {}.", "3.85%", "4.10%"),
         (RATE, "Ставка теперь {}.", "20%", "21%"),
+        (
+            "AAPL 231.40, previous close 226.10",
+            "AAPL {}.",
+            "rose from 226.10 to 231.40",
+            "fell from 231.40 to 226.10",
+        ),
         (RATE, "ЦБ снизил ставку до {}.", "20%", "21%"),
     ],
 )

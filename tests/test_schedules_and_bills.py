@@ -162,3 +162,15 @@ def test_a_right_answer_that_takes_steps_does_not_fail(data, answer):
 @pytest.mark.parametrize("term", ["99999999999 days", "9999999 years", "0 business days", "1e99 h"])
 def test_a_term_past_the_calendar_is_no_crash(term):
     assert check("It ends on 3 May at 10:07.", f"From 2 June 9999 or 1 June 2026, 9:00, {term}.")
+
+
+def test_a_price_list_in_the_prompt_is_checked_like_an_input():
+    prompt = "You let flats.\n- One-bedroom: 1,150 EUR a month.\n- Two-bedroom: 1,480 EUR a month."
+    right = "The one-bedroom is 1,150 EUR a month."
+    assert check(right, "What's the rent?", prompt).found is False
+    assert check(right.replace("one", "two"), "What's the rent?", prompt).found is not False
+    assert check(right, "What's the rent?", f"Be brief. For example: {right}").found is None
+
+
+def test_a_percentage_is_no_ground_for_a_length_of_time():
+    assert check("It takes 16 days.", "Fee 16%. Order 5521.").found is not False

@@ -11,6 +11,7 @@ from csv_evals.checks.criterion import Finding, Subject, has
 from csv_evals.checks.grounding.dates import Clock
 from csv_evals.checks.grounding.text import Text, read
 from csv_evals.checks.patterns import lazy
+from csv_evals.checks.spoken_times import AFTER_HOUR, taken
 from csv_evals.language import tr
 from csv_evals.records import shorten
 
@@ -40,7 +41,7 @@ def hour_ends(text: Text) -> list[Hour]:
         ends.append(ranges.End(*time.span(), readings, is_bare=True))
     for amount in amounts_of(text):
         number = amount.number
-        after = in_words.AFTER_HOUR.match(folded, number.end)
+        after = AFTER_HOUR.match(folded, number.end)
         assert after  # it may be empty
         # «до 18 часов» and «до 2 дня» are times, and "18 hours" is not.
         unit = folded[number.end : amount.end].strip()
@@ -55,7 +56,7 @@ def hour_ends(text: Text) -> list[Hour]:
             )
     kept: list[Hour] = []
     for end in sorted(ends, key=lambda end: (end.start, end.is_bare, -end.end)):
-        if not kept or end.start >= kept[-1].end:
+        if (not kept or end.start >= kept[-1].end) and end.start not in taken(text):
             kept.append(end)
     return kept
 

@@ -9,9 +9,11 @@ from functools import lru_cache
 
 from csv_evals.checks.amounts import NO_NOUN, amounts_in, unit_sizes
 from csv_evals.checks.criterion import Finding, Subject, Test, has
+from csv_evals.checks.grounding.spelt_out import ORDINAL, place_of
 from csv_evals.checks.grounding.text import read
 from csv_evals.checks.normalize import Cued
 from csv_evals.checks.patterns import lazy
+from csv_evals.checks.spoken_times import AFTER_HOUR, half_of, spoken_times, taken
 from csv_evals.language import tr
 from csv_evals.records import Record, shorten
 
@@ -22,30 +24,11 @@ class Phrase(Record, frozen=True):
     is_certain: bool = True  # not "at six", which may be either six, nor "half", of who knows what
 
 
-ENGLISH_ORDINALS = """first second third fourth fifth sixth seventh eighth ninth tenth eleventh
-    twelfth thirteenth fourteenth fifteenth sixteenth seventeenth eighteenth nineteenth twentieth"""
-RUSSIAN_ORDINALS = """перв втор треть четверт пят шест седьм восьм девят десят одиннадцат двенадцат
-    тринадцат четырнадцат пятнадцат шестнадцат семнадцат восемнадцат девятнадцат двадцат"""
-ORDINALS = {"thirtieth": 30, "тридцат": 30} | {
-    word: place
-    for words in (ENGLISH_ORDINALS, RUSSIAN_ORDINALS)
-    for place, word in enumerate(words.split(), 1)
-}
-TENS = {"twenty": 20, "двадцать": 20, "thirty": 30, "тридцать": 30}
-ORDINAL = (
-    rf"(?:(?P<tens>{'|'.join(TENS)})[ -])?(?P<place>{'|'.join(ORDINALS)})(?:[ое](?:го|му|е))?\b"
-)
 MONTHS = "Jan Feb Mar Apr May Jun Jul Aug Sep Oct Nov Dec"
 DAY_FIRST = lazy(rf"\b{ORDINAL} (?:of )?(?P<month>\w+)")
 MONTH_FIRST = lazy(rf"\b(?P<month>\w+) (?:the )?{ORDINAL}")
-HALF_TO = lazy(rf"\b(?:половин\w |пол-?){ORDINAL}")  # половина третьего is 2:30
 NOON_OR_MIDNIGHT = lazy(r"\b(?:(noon|midday|полдень|полудн\w+)|midnight|полночь|полу?ноч\w+)\b")
-BEFORE_HOUR = lazy(r"\b(?:(half past|quarter past|quarter to)|at|until|till|by|from|to|до|с|в|к) $")
-AFTER_HOUR = lazy(
-    r"( o'clock| час\w*)?(?: (?:(?P<am>a\.?m|in the morning|утра)"
-    r"|(?P<pm>p\.?m|in the (?:afternoon|evening)|tonight|вечера)|(дня|ночи|at night))\b)?"
-)
-MINUTES = {"half past": 30, "quarter past": 15, "quarter to": -15}
+BEFORE_HOUR = lazy(r"\b(?:at|until|till|by|from|to|до|с|в|к) $")
 PART_OF_UNIT = lazy(
     r"\b(?:(?P<half>half an? |(?:a )?half[ -]|полу?-?(?=\w{3}))"
     r"|(?P<quarter>(?:a )?quarter of an? |четверт[ьи] )|(?P<couple>a couple of |пар[ауы] )"
@@ -108,15 +91,11 @@ def _quote(answer: str, match: re.Match[str]) -> str:
     return answer[match.start() : match.end()]
 
 
-def _place(ordinal: re.Match[str]) -> int:
-    return TENS.get(ordinal["tens"], 0) + ORDINALS[ordinal["place"]]
-
-
 @_cached
 def dates(answer: str) -> Iterator[Phrase]:
     text = read(answer)
     for date in (*DAY_FIRST.finditer(text.folded), *MONTH_FIRST.finditer(text.folded)):
-        yield Phrase(_quote(answer, date), f"{_place(date)} {answer[slice(*date.span('month'))]}")
+        yield Phrase(_quote(answer, date), f"{place_of(date)} {answer[slice(*date.span('month'))]}")
     for short in re.finditer(r"(?<![\d.,])(\d\d?)\.(0[1-9]|1[0-2])(?![\d%]|[.,]\d)", answer):
         # 15.11 may as well be a number.
         yield Phrase(short[0], f"{short[1]} {MONTHS.split()[int(short[2]) - 1]}", False)
@@ -127,21 +106,21 @@ def times(answer: str) -> Iterator[Phrase]:
     text = read(answer)
     for time in NOON_OR_MIDNIGHT.finditer(text.folded):
         yield Phrase(_quote(answer, time), "12 pm" if time[1] else "12 am")
-    for time in HALF_TO.finditer(text.folded):
-        yield Phrase(_quote(answer, time), f"{_place(time) - 1 or 12}:30", False)
+    for said in spoken_times(text):
+        is_certain = bool(said.half_of_day) and not said.may_be_a_range
+        yield Phrase(answer[said.start : said.end], f"{said.clock} {said.half_of_day}", is_certain)
     for hour in text.numbers:
-        if hour.value not in range(1, 25) or hour.currency or hour.percent:
+        is_amount = hour.currency or hour.percent
+        if hour.value not in range(1, 25) or is_amount or hour.start in taken(text):
             continue
         before = BEFORE_HOUR.search(text.folded, max(hour.start - 14, 0), hour.start)
         after = AFTER_HOUR.match(text.folded, hour.end)
         assert after  # it may be empty
-        half_of_day = "am" if after["am"] else "pm" if after["pm"] else ""
+        half_of_day = half_of(after)
         stands_alone = before and NO_NOUN.match(text.folded, after.end())
         if half_of_day or "clock" in after[0] or stands_alone:
-            minutes = int(hour.value) * 60 + MINUTES.get(before[1] if before else "", 0)
             quote = answer[before.start() if before else hour.start : after.end()]
-            clock = f"{minutes // 60 or 12}:{minutes % 60:02} {half_of_day}"
-            yield Phrase(quote, clock, bool(half_of_day))
+            yield Phrase(quote, f"{hour.value:.0f}:00 {half_of_day}", bool(half_of_day))
 
 
 @_cached

@@ -23,7 +23,10 @@ LIST_MARK = lazy(
 ABBREVIATIONS = (
     r"mr mrs ms dr prof st mt vs approx e\.g i\.e u\.s u\.k т\.[ек] т\.\s[ек] напр см ул им"
 )
-NUMBERED = "jan feb mar apr jun jul aug sep sept oct nov dec fig art (?-i:No) ст стр п д кв"
+NUMBERED = (
+    "jan feb mar apr jun jul aug sep sept oct nov dec fig art (?-i:No) ст стр п д кв рис табл гл ок"
+    " янв фев февр мар апр июн июл авг сен сент окт ноя нояб дек"
+)
 INITIAL = r"[A-ZА-Я]\."
 # These may end a sentence, or not: "John F. Kennedy" and "plan B. Then".
 DOUBTFUL_STOP = lazy(r"\b(?:[A-ZА-Я]|Inc|Corp|Ltd|Co|Jr|Sr|[ap]\.m)\.(?= )|\.\.\.(?= )|…(?= )")
@@ -37,6 +40,7 @@ def _not_after(abbreviations: str) -> str:
 SENTENCE_END = lazy(
     r"[.!?…。！？\n](?:(?<=[。！？\n])|(?=[\"'”»)*_]*[ \t]+(?![a-zа-яё \t]))"
     rf"{_not_after(ABBREVIATIONS)}(?:(?! \d)|{_not_after(NUMBERED)})"
+    r"(?!(?:(?<=тыс\.|млн\.)|(?<=млрд\.|трлн\.)) (?:[$€£₽¥₸](?! ?\d)|USD\b(?!/)|EUR\b(?!/)|RUB))"
     r"(?<!(?<!\d)(?<!\d )\b[гГ]\.)"  # a town, and not a year
     rf"(?<!\b{INITIAL}{INITIAL})(?<!\b{INITIAL} {INITIAL})(?!(?<=\b{INITIAL}) {INITIAL}))"
 )

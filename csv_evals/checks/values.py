@@ -43,6 +43,10 @@ COMPARISON = lazy(
     r"|max|min|maximum|minimum|exactly|between|около|примерно|более|менее|больше|меньше|выше|ниже"
     r"|дороже|дешевле|максимум|минимум|ровно)\b"
 )
+SIDE = lazy(
+    r"(?i)\b(?:(?P<end>by|before|until|till|to|до|к|(?<!не )раньше|не позже|не позднее)"
+    r"|from|after|since|со?|от|после|позже|не раньше|не ранее)(?: the)? $"
+)
 LONGEST_VALUE = 80  # characters
 MONEY_SIGNS = "$€£₽¥₹₸₴"
 
@@ -287,11 +291,17 @@ def _amount_range(text: Text, low: Amount, high: Amount) -> Test:
     return any_of(*tests)
 
 
+def _side(before: str) -> int:
+    """-1 if the words before a value make it an end, and 1 if they make it a start."""
+    side = SIDE.search(before)
+    return 0 if not side else -1 if side["end"] else 1
+
+
 def with_label(typed: str, value: Value) -> Test:
     """For `BTC 67250` or `скидка 15%`: the value is known, but not always whose it is."""
     rest = f"{typed[: value.start]} {typed[value.end :]}"
     label = [Words(word, any_form=True) for word in re.findall(r"\w[\w&/-]{2,}", rest)]
-    whole = Words(typed, any_form=True)
+    whole, side = Words(typed, any_form=True), _side(typed[: value.start])
 
     def test(subject: Subject) -> Finding:
         if (exact := whole(subject)).found:
@@ -306,6 +316,7 @@ def with_label(typed: str, value: Value) -> Test:
             # With another number in the sentence, the label may be that one's.
             is_alone = len(Text(sentence).numbers) <= max(len(Text(typed).numbers), 1)
             is_labelled = all(word.search(sentence)[1] for word in label)
+            is_labelled &= side * _side(subject.answer[max(at - 24, 0) : at]) >= 0
             if is_labelled and is_alone and not negation.is_negated(subject.answer, span):
                 return replace(finding, tentative=True)
         what = tr(

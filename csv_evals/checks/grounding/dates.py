@@ -4,7 +4,9 @@ import re
 from collections.abc import Collection, Iterator
 from contextlib import suppress
 from datetime import UTC, datetime
+from heapq import merge
 
+from csv_evals.checks.grounding.spelt_out import ORDINAL, place_of
 from csv_evals.checks.patterns import lazy
 from csv_evals.records import Record
 from csv_evals.sheets.date_names import MONTH_NUMBERS
@@ -32,6 +34,11 @@ _MONTH_FIRST = (
     rf"(?: ?,? ?(?P<year2>{_YEAR}))?)"
 )
 NAMED = lazy(rf"\b(?:(?=\d){_DAY_FIRST}|(?=[adfjmnosадимносфя]){_MONTH_FIRST})")
+# "The first March since 2019" and "in May first responders" date nothing.
+IN_WORDS = (
+    lazy(rf"\b{ORDINAL}(?: of | (?=[а-я]))(?P<month>{_MONTH})\b(?:,? (?P<year>{_YEAR}))?"),
+    lazy(rf"\b(?P<month>{_MONTH}) (?:the )?{ORDINAL}(?:,? (?P<year>{_YEAR})|(?![ -]\w))"),
+)
 NUMERIC = lazy(
     r"([0-9](?<![\d.]\d)\d{0,3})([-./])(\d\d?)(?:\2(\d{4}|\d\d?))?(?![\d%]|\2\d)(?:t(?=\d))?"
 )
@@ -48,7 +55,8 @@ WEEKDAYS = (
     "sat(?:urdays?)?|сб|суббот[аыу]",
     "sun(?:days?)?|вс|воскресень[ея]",
 )
-WEEKDAY = lazy(rf"\b(?:({')|('.join(WEEKDAYS)}))\b")  # `lastindex` is 1 for Monday
+ANY_WEEKDAY = rf"\b(?:({')|('.join(WEEKDAYS)}))\b"  # a match's `lastindex` is 1 for Monday
+WEEKDAY = lazy(ANY_WEEKDAY)
 WORKING = r"business|working|рабоч\w+|банковск\w+"  # of days
 CALENDAR = r"calendar|календарн\w+"
 HOUR_LEAD = lazy(r"(?:^|\b(?:в|до|с|к|после|около) )$")
@@ -99,6 +107,14 @@ def find_named_dates(text: str, original: str, months: Collection[str]) -> Itera
         elif other := match["from"] or match["to"]:
             yield Date(*match.span(), ((year, month, int(other)),))
         yield Date(start, match.end(), ((year, month, day),))
+
+
+def find_dates_in_words(text: str, original: str) -> Iterator[Date]:
+    """As in "the fifth of May" and «двадцатого марта»."""
+    for match in merge(*(each.finditer(text) for each in IN_WORDS), key=re.Match.start):
+        if original[slice(*match.span("month"))] != "may" and place_of(match) <= 31:
+            day = _year(match["year"]), MONTHS[match["month"]], place_of(match)
+            yield Date(*match.span(), (day,))
 
 
 def find_numeric_dates(text: str) -> Iterator[Date]:

@@ -2,13 +2,14 @@
 
 import calendar
 import datetime
+from bisect import bisect_left
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import lru_cache
-from itertools import pairwise, product
+from itertools import islice, pairwise, product
 
-from csv_evals.checks.grounding.dates import WEEKDAY, WORKING, Date
-from csv_evals.checks.grounding.facts import Facts
+from csv_evals.checks.grounding.dates import ANY_WEEKDAY, WEEKDAY, WORKING, Date
+from csv_evals.checks.grounding.facts import Facts, facts_of
 from csv_evals.checks.grounding.figures import Figure
 from csv_evals.checks.grounding.lengths import calendar_day, given_lengths
 from csv_evals.checks.grounding.periods import Reckoning, Steps, any_steps, plain_steps, reckon
@@ -16,6 +17,8 @@ from csv_evals.checks.grounding.rulings import Ruling, Status
 from csv_evals.checks.grounding.spans import UNTIL
 from csv_evals.checks.grounding.text import Text
 from csv_evals.checks.patterns import lazy
+from csv_evals.language import current_language, tr
+from csv_evals.sheets import date_names
 
 MOST_STARTS = 12
 MOST_TERMS = 4  # that are tried in every combination
@@ -25,6 +28,8 @@ DAYS = {"hour": 1 / 24, "day": 1, "week": 7}
 MONTHS = {"month": 1, "year": 12}
 WORKING_DAYS = lazy(rf"[ -]?(?:{WORKING})")
 TWO_DAYS = lazy(r"(?<![\d-])\d\d?(?: ?[-–] ?| (?:and|to|through|и|по) )\d\d?(?![\d-])")
+WEEKDAY_BEFORE = lazy(rf"(?<![-–/])(?<![-–] ){ANY_WEEKDAY}\.?,? (?:the )?$")
+WEEKDAY_AFTER = lazy(rf"(?: года| г\.)?(?: \(|, во? ){ANY_WEEKDAY}(?=[).,]|$)")
 SETTLEMENT = lazy(r"\b[tт] ?\+ ?[12]\b")
 MONTHLY = lazy(
     r"monthly|(?:each|every|per|a|next) month|/month|ежемесячн|(?:кажд|следующ)\w+ (?:месяц|числ)"
@@ -135,6 +140,27 @@ def rule_on_date(date: Date, answer: Text, facts: Facts) -> Ruling:
     return Ruling(date, Status.INVENTED, is_certain=not deadlines.has_sums)
 
 
+def other_weekday(date: Date, answer: Text, data: str) -> str:
+    """Why the day of the week beside a date is not the calendar's. The input's own is trusted."""
+    before = WEEKDAY_BEFORE.search(answer.folded, max(date.start - 24, 0), date.start)
+    weekday = before or WEEKDAY_AFTER.match(answer.folded, date.end)
+    if not weekday or len(date.readings) > 1:
+        return ""
+    facts = facts_of(data)
+    if weekday.lastindex in facts.weekdays:
+        return ""
+    year, month, day = date.readings[0]
+    years = {year} if year else {known[0] for known in facts.days if known[1:] == (month, day)}
+    is_range = sum(each.start == date.start for each in answer.dates[:MOST_STARTS]) > 1
+    with suppress(ValueError):
+        (year,) = years - {0}
+        right = datetime.date(year, month, day).isoweekday()
+        if right != weekday.lastindex and not is_range:
+            name = date_names.WEEKDAYS[current_language()].full[right - 1]
+            return tr("{date} is a {weekday}", date=answer.quote(date), weekday=name)
+    return ""
+
+
 def _gaps(words: str) -> list[int]:
     return [gap for gap, pattern in NEARBY_DAYS.items() if pattern.search(words)]
 
@@ -144,7 +170,10 @@ def _gaps_beside(date: Date, answer: Text, facts: Facts) -> list[int]:
     beside = answer.folded[max(date.start - 25, 0) : date.end + 20]
     gaps = _gaps(beside)
     if facts.is_market:
-        return gaps
+        at = bisect_left(answer.numbers, date.start, key=lambda number: number.start)
+        nearest = (number.value for number in answer.numbers[max(at - 1, 0) : at + 1])
+        dated = (fact for value in nearest for _, fact in islice(facts.between(value, value), 9))
+        return [*gaps, -1] if any(fact.stage == "previous" for fact in dated) else gaps
     weekday = WEEKDAY.search(beside)
     if weekday and weekday.lastindex in facts.weekdays:
         gaps += range(1, 8)

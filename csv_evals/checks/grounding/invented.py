@@ -7,7 +7,7 @@ from csv_evals.checks.criterion import Finding, OpenNumber, Subject
 from csv_evals.checks.grounding.asides import PHRASE_WORDS, unfounded_phrases
 from csv_evals.checks.grounding.claims import claims_of
 from csv_evals.checks.grounding.dates import Date, Time
-from csv_evals.checks.grounding.deadlines import rule_on_date
+from csv_evals.checks.grounding.deadlines import other_weekday, rule_on_date
 from csv_evals.checks.grounding.facts import Facts, facts_of, has_date
 from csv_evals.checks.grounding.roles import could_be_year
 from csv_evals.checks.grounding.rulings import Ruling, Status
@@ -97,10 +97,12 @@ def invented_dates(subject: Subject) -> Finding:
 def _of_dates(subject: Subject) -> Iterator[Ruling]:
     answer = read(subject.answer)
     for date in answer.dates:
-        if has_date(subject.data, date) or has_date(subject.background, date):
-            yield Ruling(date, Status.SUPPORTED)
-        else:
+        if not (has_date(subject.data, date) or has_date(subject.background, date)):
             yield rule_on_date(date, answer, _sources(subject))
+        elif reason := other_weekday(date, answer, subject.data):
+            yield Ruling(date, Status.CONTRADICTED, reason, is_certain=False)
+        else:
+            yield Ruling(date, Status.SUPPORTED)
 
 
 def _of_times(subject: Subject) -> Iterator[Ruling]:

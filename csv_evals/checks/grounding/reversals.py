@@ -33,6 +33,9 @@ AS_NEW = lazy(r"new|now|теперь|нов(?:ый|ая|ое|ые|ую|ой)")
 def reversal(claim: Figure, fact: Figure, facts: Facts) -> Objection | None:
     if fact.link == "from" and _is_told_as_new(claim) and (new := _successor(fact, facts)):
         return Objection(reasons.superseded(claim, new), is_sure=False)
+    is_an_end = claim.link == "to" and "from" in claim.sentence.cues
+    if fact.stage == "previous" and is_an_end and _is_told_as_new(claim) and not claim.moments:
+        return Objection(reasons.misplaced(claim, fact, None, facts), is_sure=False)
     ours = _sides(claim.terms)
     theirs = _sides(fact.terms) if ours else {}
     for side, word in ours.items():

@@ -19,9 +19,21 @@ _RUSSIAN = """ноль/нуля один/одна/одно/одну/одного
     восемьдесят/восьмидесяти девяносто/девяноста сто/ста двести/двухсот триста/трехсот
     четыреста/четырехсот пятьсот/пятисот шестьсот/шестисот семьсот/семисот восемьсот/восьмисот
     девятьсот/девятисот"""
-_PLACES = "zeroth first second third fourth fifth sixth seventh eighth ninth tenth eleventh twelfth"
-ORDINALS = dict(enumerate(_PLACES.split()))
-
+_ENGLISH_PLACES = """first second third fourth fifth sixth seventh eighth ninth tenth eleventh
+    twelfth thirteenth fourteenth fifteenth sixteenth seventeenth eighteenth nineteenth twentieth"""
+_RUSSIAN_PLACES = """перв втор трет четверт пят шест седьм восьм девят десят одиннадцат двенадцат
+    тринадцат четырнадцат пятнадцат шестнадцат семнадцат восемнадцат девятнадцат двадцат"""
+_ENDINGS = ("ого", "ому", "ое", "ьего", "ьему", "ье")
+ORDINALS = dict(enumerate(_ENGLISH_PLACES.split(), 1))
+ORDINAL_WORDS = {word: place for place, word in ORDINALS.items()} | {"thirtieth": 30}
+ORDINAL_WORDS |= {
+    stem + ending: place
+    for place, stem in [*enumerate(_RUSSIAN_PLACES.split(), 1), (30, "тридцат")]
+    for ending in (_ENDINGS[3:] if stem == "трет" else _ENDINGS[:3])
+}
+ORDINAL = (
+    rf"(?:(?P<tens>twenty|thirty|двадцать|тридцать)[ -])?(?P<place>{'|'.join(ORDINAL_WORDS)})\b"
+)
 
 VALUES: dict[str, float] = {
     form: value
@@ -47,6 +59,10 @@ _PART_OF_SCALE = lazy(
 )
 STARTERS = frozenset(VALUES) | _ALONE | PARTS.keys()
 _NEXT = lazy(r"(?: (?P<joint>and a|and|point|с) |[ -])(?P<word>[^\W\d_]+)")
+
+
+def place_of(ordinal: re.Match[str]) -> int:
+    return int(VALUES.get(ordinal["tens"], 0)) + ORDINAL_WORDS[ordinal["place"]]
 
 
 def find_spelt_out(text: str) -> Iterator[Number]:

@@ -15,7 +15,7 @@ from csv_evals.checks.grounding.numbers import (
     find_numbers,
     power_of,
 )
-from csv_evals.checks.grounding.spelt_out import STARTERS, WORD, find_spelt_out
+from csv_evals.checks.grounding.spelt_out import ORDINAL_WORDS, STARTERS, WORD, find_spelt_out
 from csv_evals.checks.patterns import lazy
 
 Span = Number | Date | Time
@@ -105,6 +105,10 @@ class Text:
             named = list(dates.find_named_dates(rest, original, months))
             rest = _blank(rest, ((date.start, date.end) for date in named))
             self.dates += named
+            if not self.words.isdisjoint(ORDINAL_WORDS):
+                spelt = list(dates.find_dates_in_words(rest, original))
+                rest = _blank(rest, ((date.start, date.end) for date in spelt))
+                self.dates += spelt
         self.times = list(dates.find_times(rest[:reach]))
         self._rest = _blank(rest, ((time.start, time.end) for time in self.times))
 

@@ -36,6 +36,11 @@ LEAST_ODDS = 3  # of another fact, for a number of the input to be doubted at al
 MOST_SOUGHT = 60  # claims to find a sum for; the rest stay unexplained
 MOST_WEIGHED = 300  # claims that repeat a fact
 MOST_MATCHES = 40  # facts with a claim's value; with more, it may be any of them
+EXAMPLE = lazy(
+    r"(?m)example|e\.g\.|for instance|such as|like|sample|template|format|\bas in\b"
+    r"|пример|образ(?:ец|ц)|шаблон|формат|вроде"
+    r"|^\W*(?:a|answer|assistant|agent|bot|output|reply|ответ|бот|ассистент|оператор)\W*:"
+)
 RELATIVE_YEAR = lazy(r"(?:last|next|this|previous) (?:year|season)|(?:прошл|следующ)\w+ год")
 
 
@@ -331,7 +336,19 @@ def _rounds_back(result: Figure, verdict: Verdict) -> bool:
 def verdicts_of(subject: Subject) -> list[Verdict]:
     if not read(subject.answer).numbers:
         return []
-    return _verdicts(subject.answer, subject.data, subject.background, current_language())
+    answer, data, prompt = subject.answer, subject.data, subject.background
+    verdicts = _verdicts(answer, data, prompt, current_language())
+    if any(each.status is Status.FROM_PROMPT for each in verdicts) and _gives_prices(subject):
+        return _verdicts(answer, f"{data}\n\n{prompt}", "", current_language())
+    return verdicts
+
+
+def _gives_prices(subject: Subject) -> bool:
+    """A support bot's prompt holds its price list. A brief's holds stale examples."""
+    if any(turn.role != "user" for turn in subject.case.history):
+        return False  # an earlier answer may have invented the price
+    data, prompt = facts_of(subject.data), facts_of(subject.background)
+    return not (data.is_market or prompt.is_market or EXAMPLE.search(prompt.text.folded))
 
 
 @lru_cache(maxsize=2)
