@@ -70,6 +70,11 @@ def tr_n(singular: str, plural: str, n: int, /, **values: object) -> str:
     return _catalogue(current_language()).ngettext(singular, plural, n).format(n=n, **values)
 
 
+def grouped(count: int) -> str:
+    """To a Russian reader, 1,350 is a fraction."""
+    return f"{count:,}" if current_language() == "en" else str(count)
+
+
 def translatable(message: str) -> str:
     """Mark a constant, which is given to `tr` when it is shown."""
     return message

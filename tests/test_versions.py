@@ -278,3 +278,11 @@ def test_labels_get_precision_recall_and_a_matrix():
     assert json.loads(done.stdout)["labels"]["matrix"]["buy"] == {"buy": 1, "sell": 1, "": 0}
     assert "1. buy 2 100% 50%" in " ".join(done.stderr.split())
     assert "| sell | 2 | 67% | 100% |" in render_markdown(load_report())
+
+
+def test_a_verdict_that_moves_beside_its_version_says_where(models):
+    run(write_sheet(CASES), model=MODELS[1])
+    edit_sheet("cases.results.csv", "b", human_verdict="pass")
+    report = run("cases.csv", model=MODELS[1:])
+    assert by_id()["b"]["eval_verdict [openai:middle]"] == "pass"
+    assert report.notices == ["Reviews moved to the columns of the version that they are of: b."]

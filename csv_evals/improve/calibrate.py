@@ -153,8 +153,8 @@ def _judged_afresh(
         raise UserError(tr("has no answer beside its human verdicts."), fix, suite.sheet.name)
     if all(each.decider == "rule" for case in reviewed for each in grader.criteria(case)):
         fix = tr(
-            "Write a line in a column named judge. In a row whose case_id is *, it applies"
-            " to every answer. Or name a sheet of such lines with --criteria."
+            "Beside the answers, add a column named judge, and write a criterion in it. In a row"
+            " whose case_id is *, it applies to every answer."
         )
         raise UserError(tr("has nothing for a judge to decide."), fix, suite.sheet.name)
     return run_async(lambda: _ask(suite, grader, judges, whole, progress))

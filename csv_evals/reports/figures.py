@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 
 from csv_evals.history.gates import Rate, feedback
-from csv_evals.language import tr, tr_n, translatable
+from csv_evals.language import grouped, tr, tr_n, translatable
 from csv_evals.records import Answer, CaseResult, Outcome, Record, Result, total_cost, worst
 from csv_evals.stats import mann_whitney, mean, percentile, two_proportions
 
@@ -211,7 +211,7 @@ def interval_text(rate: Rate) -> str:
 
 def passed_text(rate: Rate) -> str:
     """`6/8 (75%)`."""
-    return f"{rate.passed:,}/{rate.total:,} ({share_text(rate)})"
+    return f"{grouped(rate.passed)}/{grouped(rate.total)} ({share_text(rate)})"
 
 
 def seconds(time: float) -> str:

@@ -12,7 +12,7 @@ from rich.console import Console
 from csv_evals.engine.chat import is_chat
 from csv_evals.history.compare import Comparison, changed_passages
 from csv_evals.history.gates import parse_gate
-from csv_evals.language import tr
+from csv_evals.language import grouped, tr
 from csv_evals.records import PASTED, SEVERITY, CaseResult, Outcome, Prompt, Result, listed, shorten
 from csv_evals.reports.figures import demand, dollars, passed_text, percent
 from csv_evals.reports.labels import label_tables, undecided_note
@@ -264,7 +264,7 @@ def _variants(page: Lines, report: Report) -> None:
 
 def _verdict(page: Lines, report: Report) -> None:
     colour, rate = VERDICT_COLOURS.get(report.exit_code, "yellow"), report.pass_rate
-    counts = [(f"  {n:,} {name}", COLOURS[name]) for name, n in report.counts.items() if n]
+    counts = [(f"  {grouped(n)} {name}", COLOURS[name]) for name, n in report.counts.items() if n]
     share = tr("{share} passed", share=percent(rate.value, rate.total))
     if waiting := _waiting_for_chat(report):  # until the reply, a pass rate says nothing
         share = tr("waiting for the judge: {n:,}", n=waiting)
@@ -305,7 +305,9 @@ def _why_open(report: Report, gate: str) -> str:
 def _facts(page: Lines, report: Report) -> None:
     run, comparison = report.run, report.comparison
     if len(report.by_layer) > 1 and report.counts["FAIL"]:
-        rates = (f"{name} {r.passed:,}/{r.total:,}" for name, r in report.by_layer.items())
+        rates = (
+            f"{name} {grouped(r.passed)}/{grouped(r.total)}" for name, r in report.by_layer.items()
+        )
         page.fact(tr("Layers"), ", ".join(rates))
     if comparison and not report.rivals:
         if not (comparison.regressed or comparison.fixed):

@@ -87,6 +87,7 @@ class Filler:
         self._packed_run = pack_run(run) if run else ""
         self._infos: dict[int, RunInfo] = {}
         self._moved: list[str] = []
+        self._beside_version: list[str] = []
         self._outdated: list[str] = []
 
     def edits(self, reviews: Reviews, in_source: Reviews, surroundings: str | None) -> Edits:
@@ -122,8 +123,14 @@ class Filler:
     def notices(self, source: Sheet) -> list[str]:
         placed = {result.case.id for result in self.results.values()}
         lost = [r.case.id for r in self.run.results if r.case.id not in placed] if self.run else []
+        outdated = set(self._outdated)
         ids_by_notice = {
-            tr("The answer or case changed, so reviews moved to earlier_reviews"): self._moved,
+            tr("The answer or case changed, so reviews moved to earlier_reviews"): [
+                each for each in self._moved if each not in outdated
+            ],
+            tr(
+                "Reviews moved to the columns of the version that they are of"
+            ): self._beside_version,
             tr(
                 "Reviews in {source} are of an earlier answer or case, and do not count"
                 " (give them anew in {results})",
@@ -206,6 +213,9 @@ class Filler:
                 recorded.append(review and hashed(review))
             info = replace(info, rival_reviews=tuple(recorded) if any(recorded) else ())
         cells["earlier_reviews"] = earlier_lines(reviews, list(filter(None, in_cells)), notes)
+        old = self.old.get(row.case.id, row)
+        if not written and (old["human_verdict"] + old["human_note"]).strip():
+            (self._beside_version if any(in_cells) else self._moved).append(row.case.id)
         return self._record_review(row, info, written, in_source)
 
     def _put_review(
@@ -220,12 +230,9 @@ class Filler:
         self, row: Row, info: RunInfo | None, written: Review | None, in_source: Reviews
     ) -> RunInfo | None:
         """Record what the review cells hold, so that a person's change to them can be noticed."""
-        old = self.old.get(row.case.id, row)
         source = next((each for each in in_source if each.verdict or each.note), None)
         if source and not (written and written.answer == source.answer):
             self._outdated.append(row.case.id)
-        elif not written and (old["human_verdict"] + old["human_note"]).strip():
-            self._moved.append(row.case.id)
         source = source and Review(source.case, source.answer, source.verdict, source.note)
         if info is None:
             if written and (written.verdict or written.note):

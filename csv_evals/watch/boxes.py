@@ -7,7 +7,7 @@ from datetime import datetime
 from typing import Any
 
 from csv_evals.errors import UserError, raise_all
-from csv_evals.language import tr, translatable
+from csv_evals.language import grouped, tr, translatable
 from csv_evals.llm import check_ready
 from csv_evals.records import Result, listed
 from csv_evals.reports import Report
@@ -117,11 +117,14 @@ def _next_step(report: Report) -> str:
 
 def _status(report: Report) -> str:
     run = report.run
-    counts = ", ".join(f"{number:,} {name}" for name, number in report.counts.items() if number)
+    counts = ", ".join(
+        f"{grouped(number)} {name}" for name, number in report.counts.items() if number
+    )
     lines = [f"{report.verdict}: {counts}.", report.stopped and tr(report.stopped)]
     if report.rivals:
         rates = (
-            f"{name}: {each.counts['PASS']:,} PASS" for name, each in report.by_version.items()
+            f"{name}: {grouped(each.counts['PASS'])} PASS"
+            for name, each in report.by_version.items()
         )
         lines.append(tr("Compared in the versions tab: {results}.", results="; ".join(rates)))
     if report.regressed_ids:

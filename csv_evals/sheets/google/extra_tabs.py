@@ -9,6 +9,7 @@ from csv_evals.sheets.table import Grid
 
 PLAIN_TEXT = {"numberFormat.type": "TEXT"}  # a typed 007, 1.0850 or -3% stays as it was typed
 WIDEST_COLUMN = 300  # pixels
+PROMPT_COLUMNS = 4  # for the versions to compare
 CHART_COLUMNS = 6  # left empty beside the table, for its chart to lie over
 
 
@@ -73,11 +74,11 @@ def new_prompt_tab(cells: list[str]) -> list[Json]:
     note = tr(
         "The prompt: column A, from the top. {{input}} or {{any column}} puts in a case's cell."
     )
-    tab = GoogleTab.new("prompt", len(cells) + 50, 1)
+    tab = GoogleTab.new("prompt", len(cells) + 50, PROMPT_COLUMNS)
     return [
         tab.add(),
         tab.fill(0, 0, [[text] for text in cells]),
-        set_format(tab.area(0, 0, None), WRAP | PLAIN_TEXT),
-        tab.set_width(0, 900),
+        set_format(tab.area(0, 0, None, PROMPT_COLUMNS), WRAP | PLAIN_TEXT),
+        *(tab.set_width(column, 700) for column in range(PROMPT_COLUMNS)),
         set_note(tab.area(0, 0), note),
     ]
