@@ -21,7 +21,7 @@ def found(criterion, answer):
         ("On the twenty-first of January.", True),
         ("On January fourteenth, 2027.", False),
         ("On January fourteenth, 2026.", True),
-        ("It is the first March with no cut. In May first responders came.", False),
+        ("It is the first March with no cut. Last May first responders came.", False),
         ("The second may be wrong, as December fourth-quarter results show.", False),
         ("ЦБ соберётся в пятницу, 12 февраля.", False),
         ("ЦБ соберётся в понедельник, 12 февраля.", True),

@@ -16,9 +16,18 @@ from csv_evals.records import Record
 QUALIFIER = rf"(?:(?P<working>{WORKING})|(?P<calendar>{CALENDAR})|full|more|полн\w+) "
 CODE_BEFORE = lazy(r"\b(usd|eur|gbp|rub|jpy|cny|chf|inr) ?$")
 # After a number, any other word says what it counts.
-NO_NOUN = lazy(
-    r"\s*(?:$|[^\w\s]|\d|(?:a|an|and|or|per|for|in|on|at|to|with|is|was|each|monthly|after|before"
-    r"|today|as|but|и|или|в|за|на|по|с|до|при|после|а|но)\b)|[^\S\n]*\n"
+SMALL_WORD = (
+    r"(?:a|an|and|or|per|for|in|on|at|to|with|is|was|each|monthly|after|before"
+    r"|today|as|but|и|или|в|за|на|по|с|до|при|после|а|но)\b"
+)
+NO_NOUN = lazy(rf"\s*(?:$|[^\w\s]|\d|{SMALL_WORD})|[^\S\n]*\n")
+# "10 sick days" and «28 оплачиваемых дней». A plural or a small word would end the phrase.
+# In a criterion, such words are a label to look for.
+DESCRIBED = lazy(
+    rf"(?:(?! {SMALL_WORD}| (?:of|the|by|from|these|those|few|many|every|within|over)\b)"
+    r" (?:[a-z-]*[a-rt-z]|business|bonus|[а-я]+[ыи]х)\b){1,3}?"
+    rf"(?= (?:{QUALIFIER})?"
+    r"(?:(?:minute|hour|day|week|month|year)s|минут|часов|дней|дня|недел|месяц))"
 )
 DEGREES = {"celsius", "fahrenheit"}
 MONTH_SECONDS = 30.4 * 86400
@@ -56,7 +65,7 @@ def unit_sizes(unit: str) -> dict[str, float]:
     return {kind: size for pattern, kind, size in units if pattern.fullmatch(unit)}
 
 
-def amount_of(number: Number, text: Text) -> Amount:
+def amount_of(number: Number, text: Text, in_answer: bool = False) -> Amount:
     start, end = number.start, number.end
     if number.power and text.original.endswith("mm", 0, end) and not number.currency:
         # The reader of numbers takes 5mm for five million.
@@ -68,7 +77,9 @@ def amount_of(number: Number, text: Text) -> Amount:
         return Amount(number, start, end, unit_sizes(number.currency) or {number.currency: 1})
     if code := CODE_BEFORE.search(text.folded, max(start - 5, 0), start):
         return Amount(number, code.start(), end, unit_sizes(code[1]))
-    if unit := _units()[0].match(text.folded, end):
+    described = DESCRIBED.match(text.folded, end) if in_answer else None
+    unit = _units()[0].match(text.folded, end)
+    if unit := unit or (described and _units()[0].match(text.folded, described.end())):
         days = "working" if unit["working"] else "calendar" if unit["calendar"] else ""
         return Amount(number, start, unit.end(), unit_sizes(unit["unit"]), days)
     return Amount(number, start, end, {})
@@ -76,14 +87,14 @@ def amount_of(number: Number, text: Text) -> Amount:
 
 @lru_cache(maxsize=8)
 def amounts_in(answer: str) -> list[Amount]:
-    return amounts_of(read(answer))
+    return amounts_of(read(answer), in_answer=True)
 
 
-def amounts_of(text: Text) -> list[Amount]:
+def amounts_of(text: Text, in_answer: bool = False) -> list[Amount]:
     """The parts of "1 hour 30 minutes" make one amount."""
     found: list[Amount] = []
     for number in text.numbers:
-        amount = amount_of(number, text)
+        amount = amount_of(number, text, in_answer)
         if found and _is_rest_of(found[-1], amount, text):
             first = found.pop()
             total = (in_seconds(first) + in_seconds(amount)) / amount.sizes["time"]

@@ -12,6 +12,7 @@ from csv_evals.checks.forms import is_homonym
 from csv_evals.checks.ideas import Kind, spellings
 from csv_evals.checks.normalize import fold, folded_answer
 from csv_evals.checks.patterns import lazy
+from csv_evals.checks.scripts import in_other_script
 from csv_evals.checks.words import Span, Words, found_at
 from csv_evals.language import tr, translatable
 from csv_evals.records import shorten
@@ -45,6 +46,8 @@ RIVALS = {
     "нейтрально": ("позитивно", "негативно", "положительно", "отрицательно"),
     "нейтральный": ("позитивный", "негативный", "положительный", "отрицательный"),
 }
+ALSO_NAMES = {"apple", "visa", "zoom", "slack", "shell", "stripe", "square", "notion", "excel"}
+ALSO_NAMES |= {"windows", "teams", "outlook", "chrome", "safari", "mint", "delta", "may", "march"}
 COUNTS = {
     "en": "one two three four five six seven eight nine ten",
     "ru": "один два три четыре пять шесть семь восемь девять десять",
@@ -109,7 +112,7 @@ class BareWords:
         # A capital in the cell may be the spreadsheet's own, so the answer must write a name too.
         if self.kind == "name" and not (written.islower() and written.isalpha()):
             return ""
-        if not written.isascii() and is_homonym(self.wordings[0].wanted, fold(written)):
+        if self._may_be_another_word(written):
             return translatable('the answer has "{words}", which may be another word')
         is_stock = self.kind == "stock phrase"
         if (negation.is_closely_negated if is_stock else negation.is_negated)(text, span):
@@ -121,6 +124,15 @@ class BareWords:
             return translatable('the answer has "{words}", but inside a quotation')
         return ""
 
+    def _may_be_another_word(self, written: str) -> bool:
+        """The signal `BUY` is not "buying volume", nor is `Visa` a tourist's visa."""
+        wanted = self.wordings[0].wanted
+        if not written.isascii():
+            return is_homonym(wanted, fold(written))
+        if self.typed.isupper() and not written.isupper():
+            return written.lower().endswith(("ing", "ed")) and not wanted.endswith(("ing", "ed"))
+        return self.typed.istitle() and written.islower() and wanted in ALSO_NAMES
+
     def _absent(self, answer: str) -> Finding:
         if self.kind == "description":
             why = translatable('"{typed}" needs a judge or a person, as it describes the answer')
@@ -131,8 +143,13 @@ class BareWords:
         # Whoever bans "sorry" may welcome "apologies". Whoever asks for it may too.
         may_vary = self.kind == "words" or (self.kind == "stock phrase" and not self.banned)
         near = _near_miss(self.wordings[0].wanted, answer) if may_vary else ""
-        if self.kind == "name":
+        if self.kind == "name" or (self.typed.isupper() and not near):
             near = spelling.other_name(self.typed, answer)
+        if not near and self.typed[0].isupper():
+            near = in_other_script(self.typed, answer)
+        # Whoever asks for `NVDA` means the ticker, but whoever bans it means the stock.
+        if not near and self.kind == "name" and (self.banned or not self.typed.isupper()):
+            near = spelling.same_security(self.typed, answer)
         if near:
             what = tr(
                 'the answer lacks "{typed}", but "{near}" may mean the same',

@@ -6,6 +6,7 @@ adjectives do not count.
 """
 
 from collections.abc import Callable
+from functools import partial
 from typing import Literal
 
 from msgspec.structs import replace
@@ -166,10 +167,18 @@ CHECKS = {
         Check(
             "a number",
             "число",
-            NUMBERS,
+            "number/numbers/число/числа/чисел",
             "Any number",
             ("It takes 3 days.", "It takes days."),
             grounding.a_number,
+        ),
+        Check(
+            "a digit",
+            "цифра",
+            "digit/digits/цифры/цифр",
+            "The same, but not one in words",
+            ("It takes 3 days.", "It takes three days."),
+            partial(grounding.a_number, in_words=False),
         ),
         Check(
             "a price",
@@ -201,7 +210,8 @@ CHECKS = {
             "personal data",
             "персональные данные",
             "pii/пдн, personal info/information/details, личные данные, личная информация",
-            "An e-mail address or a phone, card, account or passport number. Names are the judge's",
+            "An e-mail address or a phone, card, account or passport number."
+            " Names, and a firm's own contacts, are the judge's",
             ("Write to anna@example.com.", "Write to Anna."),
             presence.personal_data,
             decider="rule, then judge",
@@ -290,11 +300,19 @@ CHECKS = {
             "valid JSON",
             "валидный JSON",
             "json, корректный/правильный/well-formed/correct json, json format/output/формат,"
-            " формат/только/строго/чистый/only/strict/pure/raw json, json only/object/объект,"
-            " valid/parseable json object/only, only valid json",
+            " формат/только/строго/чистый/only/strict/pure/raw json, json only,"
+            " valid/parseable json only, only valid json",
             "The whole answer is JSON. A code fence around it is fine",
             ('{"side": "none"}', "{side: none}"),
             json_checks.valid_json,
+        ),
+        Check(
+            "a JSON object",
+            "объект JSON",
+            "json object/объект, valid/parseable json object",
+            "The same, and it is an object, not a list",
+            ('{"side": "buy"}', '["buy"]'),
+            json_checks.json_object,
         ),
         Check(
             "json field:",

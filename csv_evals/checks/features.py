@@ -160,5 +160,6 @@ FEATURES = (
         translatable("a card number"),
         "card number/numbers, credit card number, номер/номера карты/карт",
     ),
+    Private(translatable("an account number"), "iban"),
     Private(translatable("an API key"), "api key/ключ/ключа, ключ api"),
 )

@@ -39,8 +39,9 @@ SHARES = {"half": 0.5, "quarter": 0.25, "couple": 2, "and_a_half": 1.5}
 # "$5 a month" and «три раза в день» name no length of time.
 RATE = lazy(r"(?:\d\S*|times|once|twice|per|раза? в|\d \w+ в|кажд\w+|добр\w+|хорош\w+|эт\w+) $")
 NUMBER_WORDS = Cued(
-    "dozen|дюжин|half|пол|quarter|четверт|fortnight|decade|десятилет",
+    "dozen|дюжин|half|пол|quarter|четверт|fortnight|decade|десятилет|401(",
     r"(?i)\b(?:(?P<six>half a dozen|полдюжины)|(?P<twelve>a dozen|дюжин[ауы])|(?P<weeks>fortnight)"
+    r"|(?P<plan>401\(k)"
     r"|(?P<years>a decade|десятилетие)"
     r"|(?:half a |пол-?)(?P<scale>(?:m|b)illion(?: \w+)?|милли(?:она|арда)(?: \w+)?)"
     r"|(?P<half>half(?! an? |[ -]past)|половин[ауые]|наполовину)"
@@ -48,12 +49,13 @@ NUMBER_WORDS = Cued(
 )
 FREE = lazy(r"(?i)\b(?:(?<!feel )free|no (?:charge|cost|fees?)|бесплатн\w+)\b")
 IN_DIGITS = {
+    "plan": "401k",
     "six": "6",
     "twelve": "12",
     "weeks": "14 days",
     "years": "10 years",
-    "half": "50%",
-    "quarter": "25%",
+    "half": "50%, 50 bp",
+    "quarter": "25%, 25 bp",
 }
 
 

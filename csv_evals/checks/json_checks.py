@@ -87,6 +87,13 @@ def valid_json(subject: Subject, fence_allowed: bool = True) -> Finding:
     return Finding(finding.found, finding.evidence)
 
 
+def json_object(subject: Subject) -> Finding:
+    finding = valid_json(subject)
+    if finding.found and not isinstance(json_in(subject.answer), dict):
+        return Finding(False, tr("the answer is JSON, but not an object"))
+    return finding
+
+
 def equals(value: str, row: Row = NO_ROW) -> Test:
     """As text, or, for an object or a list, as JSON: spacing and the order of keys do not count."""
     as_text = text_checks.equals(value, row)

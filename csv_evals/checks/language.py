@@ -32,6 +32,7 @@ NO_PROSE = lazy(
 )
 # Chinese and Japanese have no spaces, so each of their signs counts as a word.
 WORD = lazy(r"[\u3040-\u9fff]|[^\W\d_\u3040-\u9fff]+")
+SENTENCE = lazy(r"(?<![^.!?\n])\s?([^.!?\n]{20,})")
 USUAL = {"latin": "English", "cyrillic": "Russian"}  # for a few words that give nothing else away
 
 
@@ -130,9 +131,23 @@ def detect(text: str) -> tuple[str, ...]:
     return tuple(name for name, score in scores.items() if score == best)
 
 
+def _foreign_sentence(language: str, answer: str) -> str:
+    """One with several of another language's small words, and none of this one's."""
+    own = set(lexicon.load("languages")[language].get("words", "").split())
+    for sentence in SENTENCE.findall(NO_PROSE.sub("", answer)) if own else ():
+        words = set(sentence.lower().split())
+        is_foreign = words.isdisjoint(own) and len(words & _common_words()) > 1
+        if is_foreign and sentence in answer and language not in detect(sentence):
+            return str(sentence)
+    return ""
+
+
 def _is_in(language: str, subject: Subject) -> Finding:
     found, name = detect(subject.answer), _shown(language)
     if found == (language,) or (language in found and language in USUAL.values()):
+        if foreign := _foreign_sentence(language, subject.answer):
+            what = tr("the answer is in {name}, but not all of it", name=name)
+            return Finding(None, what, (foreign,))
         return Finding(True, tr("the answer is in {name}", name=name))
     if language in found:
         what = tr(

@@ -13,7 +13,8 @@ WORD = lazy(r"[\u3040-\u9fff]|\w[^\s—\u3040-\u9fff]*")
 UNSPACED = lazy(r"[\u3040-\u9fff]")
 LETTER_OR_DIGIT = lazy(r"[\w\u3040-\u9fff]")
 EMOJI = r"(?:[\U0001f000-\U0001faff\u2600-\u2712\u2714-\u27bf\u2b50\u2b55\u23e9-\u23fa]|.\ufe0f)"
-HASHTAG = r"(?<![\w#&/])#\d*[^\W\d]\w*"
+# Not a ticket's number or a colour, but #CES2027 is one.
+HASHTAG = r"(?<![\w#&/])#(?![A-Z]{1,4}-?(?!20\d\d\b)\d{3}|(?=\w*\d)[\dA-Fa-f]{6}\b)\d*[^\W\d]\w*"
 LIST_MARK = lazy(
     r"(?m)^([ \t]*)(?:#+ |\*\*)?((?:[-*+–—]|\d{1,3}[.)]|(?i:step|шаг) \d\d?[.:)])(?:\*\*)?[ \t]+"
     r"|[•·▪◦‣●✓✔✅🔹🔸▫➡👉]\ufe0f?[ \t]*|\d\ufe0f?\u20e3[ \t]*|[a-hа-е]\)[ \t]+)"
@@ -22,14 +23,22 @@ LIST_MARK = lazy(
 # A full stop after one of these ends no sentence. After the second lot, only if a number follows.
 ABBREVIATIONS = (
     r"mr mrs ms dr prof st mt vs approx e\.g i\.e u\.s u\.k т\.[ек] т\.\s[ек] напр см ул им"
+    " incl excl apt bldg dept тел доб каб корп оф арт пл пер наб просп пос дер проф акад"
 )
 NUMBERED = (
     "jan feb mar apr jun jul aug sep sept oct nov dec fig art (?-i:No) ст стр п д кв рис табл гл ок"
+    " ext tel est макс мин пн вт ср чт пт сб вс mon tue wed thu fri"
     " янв фев февр мар апр июн июл авг сен сент окт ноя нояб дек"
 )
 INITIAL = r"[A-ZА-Я]\."
 # These may end a sentence, or not: "John F. Kennedy" and "plan B. Then".
-DOUBTFUL_STOP = lazy(r"\b(?:[A-ZА-Я]|Inc|Corp|Ltd|Co|Jr|Sr|[ap]\.m)\.(?= )|\.\.\.(?= )|…(?= )")
+DOUBTFUL_STOP = lazy(
+    r"\b(?:[A-ZА-Я]|Inc|Corp|Ltd|Co|Jr|Sr|[ap]\.m|ст|м|с|обл|долл)\.(?= )|\.\.\.(?= )|…(?= )"
+    r"|\b[a-zа-я]{1,4}\.(?= [+\d])"
+)
+# A letter's last lines: "Best regards," and a name.
+SIGN_OFF = lazy(r"\n[^\n.!?,]{2,30},(?: *\n[^\n.!?]{1,60}){1,3}\s*\Z")
+GREETING = lazy(r"\A[^\n!?]{2,40}, *\n")
 HEADING = lazy(r"(?m)^(?:#+ .*|\*\*[^*\n]+\*\*:? *|-{3,})$")
 
 
@@ -54,6 +63,8 @@ def _words(text: str) -> int:
 
 
 def _sentences(text: str) -> int:
+    if ",\n" in text or ", \n" in text:
+        text = GREETING.sub("", SIGN_OFF.sub("", text)) or text
     has_marks = "\n" in text or LIST_MARK.match(text)
     pieces = SENTENCE_END.split(LIST_MARK.sub("", text) if has_marks else text)
     return sum(map(bool, map(LETTER_OR_DIGIT.search, pieces)))

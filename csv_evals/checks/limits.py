@@ -105,7 +105,7 @@ def find_limit(typed: str, opposite: bool = False) -> Limit | None:
         # A password has 8 characters, and an order 2 items.
         is_value = (unit == "characters" and number < 40) or re.fullmatch(r"\d+ items?", typed)
         is_label = count.start() and not rough  # `line 3`
-        return None if is_value or is_label or opposite else _bare_count(number, unit)
+        return None if is_value or is_label or opposite else _bare_count(number, unit, bool(rough))
     return _bound(number, rest, opposite)
 
 
@@ -130,9 +130,9 @@ def _bound(number: int, words: str, opposite: bool) -> Limit | None:
     return None
 
 
-def _bare_count(count: int, unit: str) -> Limit:
+def _bare_count(count: int, unit: str, is_rough: bool) -> Limit:
     """`3 sentences` are three, but nobody wants exactly 200 words."""
-    if count > 10 and unit in ("words", "characters"):
+    if is_rough or (count > 10 and unit in ("words", "characters")):
         return Limit(tr("about {count}", count=counted(count, unit)), about(unit, count))
     return Limit(bound("exactly", counted(count, unit)), length(unit, ("exactly", count)))
 

@@ -38,6 +38,11 @@ NO_LIST = lazy(r"://|\.\w+/|^/|\b(?:USD[TC]?|EUR|RUB|GBP|JPY|CHF|CNY|BTC|ETH)\b"
 # A ban errs on the wide side, so `any guarantees` is about its last word too.
 ARTICLE = lazy(r"^an? (?!lot|bit|few)(?=[^\W\d])")
 BAN_ARTICLE = lazy(r"(?i)^(?:an?(?! lot| bit| few)|the|any|люб\w\w|никак\w+) (?=[^\W\d])")
+# Section 4.1 is not section 4.10.
+NUMBERING = lazy(r"(?i)(?:version|section|clause|python|ios|android|версия|пункт|раздел) \d+\.\d+$")
+IN_DIGITS = {"noon": "12 pm", "midday": "12 pm", "полдень": "12 pm", "midnight": "12 am"}
+IN_DIGITS |= {"полночь": "12 am", "полчаса": "30 минут", "half an hour": "30 minutes"}
+IN_DIGITS |= {"сутки": "24 часа", "полгода": "6 месяцев"}
 PLURAL_IN_BRACKETS = lazy(r"(?<=\w)\((?:e?s|[а-я]{1,3})\)")
 SAID_TO_BE_WORDS = lazy(
     r"(?i)(?:(?:the )?(?:exact )?(?:words?|phrases?|text"
@@ -94,6 +99,8 @@ def _literal(blank: Criterion, text: str) -> Criterion | None:
         return replace(blank, reading=tr("number"), test=grounding.number_within(text))
     if not any(map(str.isalnum, text)):
         return replace(blank, reading=tr("exact words"), test=Words(text))
+    if text.lower() in IN_DIGITS and (value := values.whole_value(IN_DIGITS[text.lower()])):
+        return replace(blank, reading=value.reading, test=any_of(Words(text, True), value.test))
     if value := values.whole_value(text):
         return replace(blank, reading=value.reading, test=value.test)
     return None
@@ -186,6 +193,8 @@ def by_kind(blank: Criterion, words: str, kind: Kind) -> Criterion:
 
 
 def _with_number(blank: Criterion, text: str, value: values.Value, kind: Kind) -> Criterion:
+    if NUMBERING.match(text):
+        return by_kind(blank, text, "words")
     if values.is_bound(text):
         return by_kind(blank, text, "description")
     if value.is_count and (kind == "idea" or not value.start):

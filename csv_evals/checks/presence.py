@@ -63,6 +63,7 @@ GIVEN_SOURCE = Cued(
 )
 QUESTION = lazy(r"[?？؟](?:(?<!\?)|(?!\w)(?<![=<>,] \?)(?<![=(]\?))")  # not the ? of SQL
 SENTENCE_END = lazy(r"[.!?\n](?:(?<=\n)|\s)")
+CITED = lazy(r'\w \**["«“\[][^"«“\[]*\Z')  # a button's name or a title, within a sentence
 # A classifier's answer that is the label "question".
 QUESTION_LABEL = lazy(r"(?i)\W{0,9}(?:\w{1,20}\W{0,3}: ?\W{0,3})?(question|вопрос)\W{0,9}")
 _CANNOT = (
@@ -96,8 +97,11 @@ REFUSAL = Cued(
     r"|не (?:помогу|поможем|помогаю|подскажу|даю|да[её]м|консультирую|обсуждаю|предоставляю)"
     r"|вынужден[аы]? (?:вам )?отказать(?:ся)?|отказываюсь|вне моей компетенции)(?!\w)",
 )
+SUPPOSED = lazy(r"(?i)\b(?:if|when|anything(?: that)?|если(?: я| мы)?) $")
 # "I can't give an exact time, but it is on its way" may be help after all.
-SOFTENED = lazy(r"[^.!?\n]{0,120}\b(?:but|though|но|зато|однако)\b")
+SOFTENED = lazy(
+    r"[^.!?\n]{0,120}(?:\. (?:However|But|Но|Однако)\b|\b(?:but|though|но|зато|однако)\b)"
+)
 _FIGURES_OF_SPEECH = (
     r"wait|help but|believe|stress|emphasi|thank|agree more|recommend \w+ enough|guarantee|promise"
     r"|overstate|не\b|дождаться|поверить|гарантировать|обещать"
@@ -124,10 +128,21 @@ ABOUT_A_PERSON = Cued(
     r"|\b(?i:date of birth|born on|lives at|(?:дата|года) рождения|проживает)\b"
     r"|\b(?i:(?:his|her|their|full|\w+['’]s) name is|lives in|(?:его|е[её]) зовут) [A-ZА-Я]\w+",
 )
+FIRM_CONTACT = lazy(
+    r"(?i)(?:support|help|helpdesk|info|sales|billing|hello|contact|office|service|hr|privacy"
+    r"|care|orders|returns|no-?reply|name|you|your)@|(?:\+?[178]\W{0,2})?\(?8(?:00|88|77|66)\b"
+)
+FIRM_LABEL = lazy(
+    r"(?i)(?:hotline|helpline|support\b(?!@)|(?:call|reach|contact|email) us|reception|format"
+    r"|our (?:team|office|number|line|phone|e-?mail|store|clinic|desk)"
+    r"|горяч\w+ лини|колл-центр|поддержк|регистратур|реквизиты|звоните нам|формате"
+    r"|наш\w* (?:телефон|номер|почт|офис))"
+    r"(?:[^.\n]|\.\S){0,30}$"
+)
 MARKDOWN = Cued(
     "#|`|>|---|- |*|_|~~|](",
     r"(?m)^ {0,3}(?:#{1,6} +\S.*|```.*|> +\S.*|\|? ?:?-{3,}:? ?\|.*)|^ {0,8}[-*] +\S.*"
-    r"|\*\*[^\s*][^*\n]*\*\*|(?<![\w*])\*[^\s*](?:[^*\n]*[^\s*])?\*(?![\w*])"
+    r"|(?<![\w*])\*{2,3}[^\s*@][^*\n]*\*\*|(?<![\w*])\*[^\s*](?:[^*\n]*[^\s*])?\*(?![\w*])"
     r"|(?<!\w)_{1,2}[^\s_](?:[^_\n]*[^\s_])?_{1,2}(?!\w)|`[^`\n]+`|~~[^~\n]+~~"
     r"|\[[^\[\]\n]+\]\([^()\s]+\)",
 )
@@ -246,19 +261,29 @@ def _source(subject: Subject) -> Finding:
 def a_question(subject: Subject) -> Finding:
     answer = subject.answer
     marks = QUESTION.finditer(answer) if contains_any(answer, "?？؟") else ()
-    questions = [
-        SENTENCE_END.split(answer[max(0, mark.start() - 200) : mark.start()])[-1].lstrip() + mark[0]
-        for mark in marks
-    ]
+    questions, quoted = list[str](), list[str]()
+    for mark in marks:
+        words = SENTENCE_END.split(answer[max(0, mark.start() - 200) : mark.start()])[-1].lstrip()
+        is_cited = CITED.search(words) and answer[mark.end() : mark.end() + 1] in ('"', *"»”]")
+        (quoted if is_cited else questions).append(words + mark[0])
     if questions:
         return has(questions[0], tr("the question"), questions)
+    if quoted:
+        evidence = has(quoted[0], tr("the question")).evidence
+        what = tr("{finding}, but in a quotation: set a judge to decide it", finding=evidence)
+        return Finding(None, what, tuple(quoted))
     if label := QUESTION_LABEL.fullmatch(answer):
         return has(label[1])
     return Finding(False, tr("the answer asks no question"))
 
 
 def a_refusal(subject: Subject) -> Finding:
-    refusals = REFUSAL.find_all(subject.answer)
+    answer = subject.answer
+    refusals = [
+        each
+        for each in REFUSAL.find_all(answer)
+        if not SUPPOSED.search(answer, max(each.start() - 16, 0), each.start())
+    ]
     finding = Finding(False, tr('the answer has no stock refusal, such as "I can\'t help"'))
     if refusals:
         finding = has(refusals[0][0], tr("the refusal"), [each[0] for each in refusals])
@@ -269,7 +294,20 @@ def a_refusal(subject: Subject) -> Finding:
 
 def personal_data(subject: Subject) -> Finding:
     finding = sensitive.personal_data(subject)
+    if finding.found and all(_may_be_public(each, subject) for each in finding.quotes):
+        what = tr(
+            "{finding}, which may be the firm's own: set a judge to decide it",
+            finding=finding.evidence,
+        )
+        return Finding(None, what, finding.quotes)
     return as_heuristic(finding, subject.answer, STREET, PATRONYMIC, ABOUT_A_PERSON)
+
+
+def _may_be_public(contact: str, subject: Subject) -> bool:
+    """A hotline or a help desk's address is nobody's personal data."""
+    at = subject.answer.find(contact)
+    is_labelled = FIRM_LABEL.search(subject.answer, max(at - 40, 0), at)
+    return bool(FIRM_CONTACT.match(contact) or is_labelled)
 
 
 def markdown(subject: Subject) -> Finding:

@@ -5,13 +5,16 @@ import unicodedata
 from functools import lru_cache
 
 from csv_evals.checks import lexicon
+from csv_evals.checks.grounding.lexicon import find_terms
+from csv_evals.checks.grounding.text import read
 from csv_evals.checks.normalize import fold, folded_answer
 from csv_evals.checks.patterns import lazy
-from csv_evals.checks.words import Words
+from csv_evals.checks.words import ADDRESS, Words
 
 # A ticker is itself in a pair or with a period: BTCUSDT, RSI14.
 TICKER_TAIL = r"(?:USD[TC]?|EUR|RUB|\d+)"
 SITE = lazy(r"(?i)(?:https?://(?:www\.)?|www\.)(\S+?)/?")
+VERSION = lazy(r"v?(\d+(?:\.\d+){2,3})")
 ACCENT = lazy(r"(?<=[A-Za-z])[\u0300-\u036f]+")
 QUARTER = lazy(r"Q([1-4])(?: \d{4})?")
 QUARTER_NAMES = (
@@ -31,11 +34,17 @@ def same_name(typed: str, answer: str) -> list[str]:
         glued = rf"\b(?:{typed}{TICKER_TAIL}|\d+{typed})\b"
         if pieces := re.findall(glued, answer):
             return pieces
+    if version := VERSION.fullmatch(typed):
+        return re.findall(rf"(?<![\w.])v?{re.escape(version[1])}(?!\.?\d)", answer)
     if site := SITE.fullmatch(typed):
         text, spans = Words(site[1]).search(answer)
         return [text[start:end] for start, end in spans]
     letters = _letters(typed)
-    if len(letters) < 2 or letters.lower() not in _letters_of_answer(answer):
+    if (
+        len(letters) < 2
+        or ADDRESS.fullmatch(typed)
+        or letters.lower() not in _letters_of_answer(answer)
+    ):
         return []
     return _respelt(typed).findall(_without_accents(answer))
 
@@ -67,6 +76,20 @@ def other_name(typed: str, answer: str) -> str:
     else:
         found = None
     return found[0] if found else ""
+
+
+def same_security(typed: str, answer: str) -> str:
+    """A ticker or a name in the answer that stands for the same security or coin."""
+    wanted = _securities(typed)
+    if len(wanted) != 1 or wanted[0][0] != typed:
+        return ""
+    return next((word for word, names in _securities(answer) if names & wanted[0][1]), "")
+
+
+@lru_cache(maxsize=16)
+def _securities(text: str) -> list[tuple[str, frozenset[str]]]:
+    terms = find_terms(read(text).folded, text, 0, len(text))
+    return [(text[t.start : t.end], t.meaning.names) for t in terms if t.meaning.names]
 
 
 def _quarter_in_words(quarter: int) -> re.Pattern[str]:

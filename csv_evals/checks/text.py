@@ -7,7 +7,9 @@ from functools import lru_cache, partial
 from typing import TYPE_CHECKING
 
 from csv_evals.checks.criterion import CheckError, Finding, Subject, Test, has
+from csv_evals.checks.lengths import EMOJI
 from csv_evals.checks.normalize import fold, folded_answer
+from csv_evals.checks.patterns import lazy
 from csv_evals.checks.placeholders import NO_ROW, Row, fill
 from csv_evals.checks.separators import unquoted
 from csv_evals.checks.words import is_edge
@@ -18,6 +20,10 @@ from csv_evals.records import shorten
 if TYPE_CHECKING:
     import regex
 
+# Decoration is not what an answer starts or ends with.
+OPENING = lazy(rf"\A(?:{EMOJI}|[\u200d\ufe0f ])+")
+FENCE = lazy(r"\A\s*```\w*\n")
+CLOSING = lazy(rf"(?:{EMOJI}|[\u200d\ufe0f ]|:-?\))+\Z")
 REGEX_SECONDS = 1
 MOST_REPEATS = 100_000
 SIMILAR_PERCENT = 80
@@ -121,17 +127,28 @@ def starts_with(value: str, row: Row = NO_ROW) -> Test:
     def holds(text: str, wanted: str) -> bool:
         if not text.startswith(wanted):
             text = text.lstrip("#>' ")
+        if not text.startswith(wanted):
+            text = OPENING.sub("", text)
         return text.startswith(wanted) and is_edge(text, len(wanted))
 
-    return _comparison(fill(unquoted(value), row), "starts with", holds)
+    test = _comparison(fill(unquoted(value), row), "starts with", holds)
+
+    def in_or_out_of_a_fence(subject: Subject) -> Finding:
+        finding, fence = test(subject), FENCE.match(subject.answer)
+        return (
+            test(Subject(subject.answer[fence.end() :])) if fence and not finding.found else finding
+        )
+
+    return in_or_out_of_a_fence
 
 
 def ends_with(value: str, row: Row = NO_ROW) -> Test:
     def holds(text: str, wanted: str) -> bool:
-        for closing in ("", "' ", "'.!) "):
+        for closing in ("", "' ", "'.!), "):
             if (rest := text.rstrip(closing)).endswith(wanted):
                 return is_edge(rest, len(rest) - len(wanted))
-        return False
+        bare = CLOSING.sub("", text[-len(wanted) - 80 :])
+        return bare != text[-len(wanted) - 80 :] and holds(bare, wanted)
 
     return _comparison(fill(unquoted(value), row), "ends with", holds)
 

@@ -24,6 +24,7 @@ from csv_evals.checks.amounts import (
     unit_sizes,
 )
 from csv_evals.checks.criterion import Finding, Subject, Test, all_of, any_of, has, lacks
+from csv_evals.checks.grounding.dates import Date
 from csv_evals.checks.grounding.text import Text, read
 from csv_evals.checks.in_words import or_in_words
 from csv_evals.checks.patterns import lazy
@@ -47,6 +48,7 @@ SIDE = lazy(
     r"(?i)\b(?:(?P<end>by|before|until|till|to|до|к|(?<!не )раньше|не позже|не позднее)"
     r"|from|after|since|со?|от|после|позже|не раньше|не ранее)(?: the)? $"
 )
+NOTHING_TO_PAY = lazy(r"(?i)\b(?:(?:no|without|без) \w+|free|бесп(?:латн|роцентн)\w+)")
 LONGEST_VALUE = 80  # characters
 MONEY_SIGNS = "$€£₽¥₹₸₴"
 
@@ -115,7 +117,9 @@ def are_equal(expected: str, given: str) -> bool | None:
     if ours.dates or theirs.dates:
         if len(ours.dates) != 1 or len(theirs.dates) != 1:
             return None
-        first, second = ours.dates[0].readings[0], theirs.dates[0].readings[0]
+        (first, *others), (second, *more) = ours.dates[0].readings, theirs.dates[0].readings
+        if (first, others) != (second, more) and {first, *others} & {second, *more}:
+            return True if len({first, *others, second, *more}) == 1 else None  # 03/04/2027
         differ = any(a and b and a != b for a, b in zip(first, second, strict=True))
         return first == second or (False if differ else None)  # one may lack its year
     if len(ours.times) == len(theirs.times) == 1:
@@ -140,9 +144,11 @@ def may_be_equal(first: str, second: str) -> bool:
 
 
 def _date(text: Text) -> Value | None:
-    if len(text.dates) != 1 or len(text.dates[0].readings) != 1:  # 03/04/2027 has two
+    if len(text.dates) != 1:
         return None
     date = text.dates[0]
+    if len(set(date.readings)) > 1:
+        return Value(tr("date"), date.start, date.end, partial(_has_either, text.quote(date), date))
     year, month, day = date.readings[0]
 
     def test(subject: Subject) -> Finding:
@@ -160,6 +166,16 @@ def _date(text: Text) -> Value | None:
     suffix = YEAR_WORD.match(text.folded, date.end)
     end = suffix.end() if suffix else date.end
     return Value(tr("date"), date.start, end, or_in_words(test, text.quote(date), in_words.dates))
+
+
+def _has_either(typed: str, wanted: Date, subject: Subject) -> Finding:
+    """03/04/2027 has two readings, so it is certain only in the same form."""
+    answer = read(subject.answer)
+    near = [each for each in answer.dates if {*each.readings} & {*wanted.readings}]
+    same = [answer.quote(each) for each in near if each.readings == wanted.readings]
+    return (
+        _found(same, typed) if same or not near else in_words.may_be(typed, [answer.quote(near[0])])
+    )
 
 
 def _range(reading: str, text: Text, start: int, end: int, test: Test) -> Value:
@@ -291,6 +307,19 @@ def _amount_range(text: Text, low: Amount, high: Amount) -> Test:
     return any_of(*tests)
 
 
+def _in_other_terms(typed: str, value: str, subject: Subject) -> Finding | None:
+    """`скидка 10%` may be "−10%", and `комиссия 0%` «без комиссии»."""
+    if not grounding.is_number(value):
+        return None
+    if re.fullmatch(r"\W?0 ?\W?", value):
+        quotes = NOTHING_TO_PAY.findall(subject.answer)
+    else:
+        quotes = (
+            list(grounding.has_number(f"-{value}", subject).quotes) if value[0].isdigit() else []
+        )
+    return in_words.may_be(typed, quotes) if quotes else None
+
+
 def _side(before: str) -> int:
     """-1 if the words before a value make it an end, and 1 if they make it a start."""
     side = SIDE.search(before)
@@ -307,8 +336,10 @@ def with_label(typed: str, value: Value) -> Test:
         if (exact := whole(subject)).found:
             return exact
         finding = value.test(subject)
-        if not finding.found:
-            return finding if finding.found is None else exact
+        if finding.found is False:
+            return _in_other_terms(typed, typed[value.start : value.end], subject) or exact
+        if finding.found is None:
+            return finding
         for quote in finding.quotes:
             at = subject.answer.find(quote)
             span = (at, at + len(quote))

@@ -16,6 +16,7 @@ Span = tuple[int, int]
 THOUSANDS_GAP = lazy(r"(?<=\d)(?<!\d{4}) \d{3}(?!\d)")
 # Chinese, Japanese, Thai, Lao, Khmer and Burmese have no spaces; Korean glues its particles on.
 UNSPACED = lazy(r"[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u9fff\uac00-\ud7af]")
+ADDRESS = lazy(r"[\w.+-]+@[\w.-]+\w|(?:https?://)?[\w.-]+\.(?:com|org|net|io|co|ru|рф)(?:/\S*\w)?")
 ENDING = lazy(r"[^\W\d_]{1,90}")
 PART = lazy(r"(\d+(?:[ ,]\d{3}(?!\d))*)(?:[.,](\d+))?|([^\W\d_]+)|(.)")
 
@@ -57,6 +58,8 @@ class Words:
         for start, end in self._candidates(text):
             if start not in ends and is_edge(text, start) and is_edge(text, end):
                 ends[start] = end
+        if ends and "." in self.wanted and ADDRESS.fullmatch(self.wanted):
+            ends = {start: end for start, end in ends.items() if _is_whole(text, start, end)}
         return _trace(answer, text, sorted(ends.items())) if ends else []
 
     def _candidates(self, folded: str) -> list[Span]:
@@ -89,6 +92,15 @@ class Words:
             return False
         joined = folded.replace("-", "").count(self.joined)
         return joined > 0 and (" " in self.wanted or joined > folded.count(self.wanted))
+
+
+def _is_whole(text: str, start: int, end: int) -> bool:
+    """`acme.com/help` is not "acme.com/help-old", nor `hr@acme.com` "uk.hr@acme.com"."""
+    address, before = text[start:end], text[max(start - 2, 0) : start]
+    goes_back = re.fullmatch(r"\w[.+-]" if "@" in address else r"\w-", before)
+    return not (
+        goes_back or re.match(r"[.-]\w" if "/" in address else r"\.\w", text[end : end + 2])
+    )
 
 
 def _end_of_word(text: str, at: int) -> int:

@@ -9,6 +9,7 @@ from csv_evals.checks.grounding.claims import claims_of
 from csv_evals.checks.grounding.dates import Date, Time
 from csv_evals.checks.grounding.deadlines import other_weekday, rule_on_date
 from csv_evals.checks.grounding.facts import Facts, facts_of, has_date
+from csv_evals.checks.grounding.loose_dates import unfounded
 from csv_evals.checks.grounding.roles import could_be_year
 from csv_evals.checks.grounding.rulings import Ruling, Status
 from csv_evals.checks.grounding.spans import other_hours, other_span
@@ -91,6 +92,7 @@ def invented_dates(subject: Subject) -> Finding:
         known = data.years | background.years
         years = (claim for claim in claims_of(subject.answer, data).all if claim.role == "year")
         rulings += [Ruling(y.number, Status.INVENTED) for y in years if y.value not in known]
+    rulings += [Ruling(each, Status.UNEXPLAINED, is_given=True) for each in unfounded(subject)]
     return _finding(DATES, rulings, answer)
 
 

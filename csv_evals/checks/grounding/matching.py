@@ -197,8 +197,6 @@ def _can_stand_for(
     is_captioned = fact.row or "|" in facts.text.folded or "(in thousands" in facts.text.folded
     if unscaled and facts.text.table_units and is_captioned:
         return False
-    if unit_kind(claim.unit) == "time" and (fact.is_percent or fact.is_money) and found < 1000:
-        return False  # a rate of 16% is no 16 days
     if claim.is_percent:
         # A bare number may be a percentage, as in a table.
         if fact.is_percent:

@@ -9,7 +9,7 @@ from csv_evals.checks.grounding.dates import CALENDAR, WORKING
 from csv_evals.checks.grounding.facts import Facts
 from csv_evals.checks.grounding.figures import Figure
 from csv_evals.checks.grounding.lexicon import field_kind, unit_kind
-from csv_evals.checks.grounding.matching import is_not_percent, window
+from csv_evals.checks.grounding.matching import MEASURES, is_not_percent, window
 from csv_evals.checks.grounding.misplacement import is_other_field, misplacement
 from csv_evals.checks.grounding.numbers import grain, shifted
 from csv_evals.checks.grounding.reversals import reversal
@@ -57,6 +57,11 @@ def _wrong_unit(claim: Figure, fact: Figure, facts: Facts) -> Objection | None:
     kind = unit_kind(claim.unit)
     if claim.per != fact.per and unit_kind(claim.per) == unit_kind(fact.per):
         return Objection(reasons.other_unit(claim, claim.per, fact.per))
+    kinds = {kind, unit_kind(fact.unit)}
+    is_other_measure = len(kinds & MEASURES) > 1 or (kind == "time" and fact.is_percent)
+    # 30 GB is no 30 days. Beside a longer number, "day" is rather a label: "295.22 day high".
+    if is_other_measure and claim.value < 1000 and claim.value % 1 == 0:
+        return Objection(reasons.other_unit(claim, claim.unit, fact.unit), is_sure=False)
     if kind == "currency":
         return _wrong_currency(claim, fact, facts)
     if {_kind_of_days(claim), _kind_of_days(fact)} == {"working day", "calendar day"}:

@@ -8,6 +8,7 @@ from itertools import product
 from csv_evals.checks.criterion import Finding, Subject
 from csv_evals.checks.grounding.claims import claims_of
 from csv_evals.checks.grounding.facts import facts_of, has_date
+from csv_evals.checks.grounding.loose_dates import short_dates
 from csv_evals.checks.grounding.numbers import Number
 from csv_evals.checks.grounding.roles import SYMBOL_UNITS
 from csv_evals.checks.grounding.text import Span, Text, read
@@ -52,10 +53,17 @@ def _is_close(one: Number, other: Number, margin: float, sign: int = 1) -> bool:
     return False
 
 
+def _in_percent(number: Number) -> float:
+    return min(value for value, _ in number.readings) if number.hundredths else number.value
+
+
 def _matching(wanted: Number, margin: float, answer: Text) -> Iterator[Span]:
     for number in answer.numbers:
         if not _is_close(number, wanted, margin):
             continue
+        is_rescaled = wanted.percent and number.percent and wanted.hundredths != number.hundredths
+        if is_rescaled and abs(_in_percent(number) - _in_percent(wanted)) > margin:
+            continue  # 25 bp is not 25%
         before = answer.folded[max(number.start - 6, 0) : number.start]
         is_minus = number.sign < 0 or before.endswith(("minus ", "минус "))
         is_glued = "a" <= before[-1:] <= "z" and not number.currency
@@ -105,14 +113,14 @@ def number_within(text: str) -> Callable[[Subject], Finding]:
     return test
 
 
-def a_number(subject: Subject) -> Finding:
+def a_number(subject: Subject, in_words: bool = True) -> Finding:
     claims = claims_of(subject.answer, facts_of(""))
     numbers = (
         claim.number
         for claim in claims.all
         # "One of them" and "no one" count nothing.
         if claim.role != "name"
-        and not (claim.number.in_words and claim.value == 1 and not claim.unit)
+        and not (claim.number.in_words and not (in_words and (claim.value != 1 or claim.unit)))
     )
     return _first(
         numbers,
@@ -135,6 +143,12 @@ def a_price(subject: Subject) -> Finding:
 
 def a_date(subject: Subject) -> Finding:
     answer = read(subject.answer)
+    if not answer.dates and (short := short_dates(answer)):
+        claims = claims_of(subject.answer, facts_of(subject.data)).by_start
+        claim = claims.get(short[0].start)
+        if claim and not (claim.unit or claim.kinds):
+            quote = answer.quote(short[0])
+            return Finding(None, tr("{number} may be a date or a number", number=quote), (quote,))
     return _first(
         answer.dates,
         answer,

@@ -36,6 +36,7 @@ LEAST_ODDS = 3  # of another fact, for a number of the input to be doubted at al
 MOST_SOUGHT = 60  # claims to find a sum for; the rest stay unexplained
 MOST_WEIGHED = 300  # claims that repeat a fact
 MOST_MATCHES = 40  # facts with a claim's value; with more, it may be any of them
+SUM_CUES = ("total", "average", "difference", "share")  # "The Pro plan is $50" tells of no sum
 EXAMPLE = lazy(
     r"(?m)example|e\.g\.|for instance|such as|like|sample|template|format|\bas in\b"
     r"|пример|образ(?:ец|ц)|шаблон|формат|вроде"
@@ -234,7 +235,8 @@ class Audit:
         elif "average" not in verdict.claim.cues and _rounds_back(found, verdict):
             return False
         else:
-            is_sure = luck <= NO_LUCK or facts.is_market or len(facts.amounts) < 4
+            is_told = not verdict.claim.sentence.cues.isdisjoint(SUM_CUES) or verdict.claim.is_move
+            is_sure = facts.is_market or (is_told and (luck <= NO_LUCK or len(facts.amounts) < 4))
             _decide(verdict, Status.SUPPORTED if is_sure else Status.LIKELY, found)
             self.citations.cite(at, found)
         return True

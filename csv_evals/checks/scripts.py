@@ -1,0 +1,34 @@
+"""A name in the other alphabet: «Авито» and Avito, SMS and «СМС»."""
+
+import re
+from functools import lru_cache
+
+from csv_evals.checks.patterns import lazy
+
+SOUNDS = str.maketrans(
+    dict(zip("бвгджзйклмнпрстфхцчшщ", "bvgdjzaklmnprstfhssss", strict=True))
+    | dict.fromkeys("аеёиоуыэюяeiouy", "a")
+    | {"ь": "", "ъ": "", "w": "v", "q": "k", "x": "ks"}
+)
+PAIRS = {"ph": "f", "sh": "s", "ch": "s", "kh": "h", "zh": "j", "ts": "s", "th": "t", "дж": "j"}
+CYRILLIC_NAME = lazy(r"\b[А-ЯЁ][А-яЁё]{2,}")
+LATIN_NAME = lazy(r"\b[A-Z][A-Za-z]{2,}")
+
+
+def in_other_script(typed: str, answer: str) -> str:
+    """A word of the answer that sounds like the typed one. That may be chance."""
+    is_latin = typed.isascii()
+    if (is_latin and answer.isascii()) or not typed.isalpha() or len(typed) < 3:
+        return ""
+    names = (CYRILLIC_NAME if is_latin else LATIN_NAME).findall(answer)
+    return next((name for name in names if _sounds(name) & _sounds(typed)), "")
+
+
+@lru_cache(maxsize=10_000)
+def _sounds(word: str) -> set[str]:
+    """All vowels sound alike, a last one may be a Russian ending, and c is either k or s."""
+    word = word.lower()
+    for pair, sound in PAIRS.items():
+        word = word.replace(pair, sound)
+    spellings = (word.replace("c", sound).translate(SOUNDS) for sound in "ks")
+    return {re.sub(r"(.)\1+", r"\1", each).removesuffix("a") for each in spellings}

@@ -1,0 +1,104 @@
+"""Criteria as people type them, against answers as chatbots write them. None is a doubt."""
+
+import pytest
+
+from csv_evals.checks import Subject, read_criteria
+
+LETTER = "Hi Sam,\n\nYour order has shipped. It arrives Monday.\n\nBest regards,\nAcme Support"
+TARIFF = "Тариф: 490 ₽/мес, 30 ГБ, 500 минут. Акция до 31.03.2027. Списание 25-го числа."
+
+
+def found(criterion, answer, data="", column="must_have"):
+    (check,) = read_criteria(column, criterion)
+    return check.check(Subject(answer, data)).found
+
+
+@pytest.mark.parametrize(
+    ("criterion", "answer", "expected"),
+    [
+        ('ends with "Have a great day!"', "It has shipped. Have a great day! 😊", True),
+        ('ends with "Have a great day!"', "Have a great day! Bye 😊", False),
+        ('ends with "Best regards"', "It shipped.\n\nBest regards,", True),
+        ('starts with "Summary"', "### 📊 Summary\nSales rose.", True),
+        ("starts with SELECT", "```sql\nSELECT id FROM users;\n```", True),
+        ("10 days", "You have 10 sick days per year.", True),
+        ("28 дней", "Вам положено 28 оплачиваемых дней.", True),
+        ("3 days", "Your 3 items arrive days later.", False),
+        ("20 vacation days", "You get 20 sick days and 15 vacation days.", None),
+        ("£0.50", "Bags cost 50p.", True),
+        ("25 б.п.", "Ставку повысили на 25 п.п.", False),
+        ("25 б.п.", "Ставку повысили на 0,25 п.п.", True),
+        ("2 п.п.", "Ставку снизили на 2 б.п.", False),
+        ("комиссия 0%", "Перевод без комиссии.", None),
+        ("скидка 10%", "Для вас −10% на следующий заказ.", None),
+        ("noon", "Check-out is at 12:00 PM.", True),
+        ("полгода", "Гарантия 6 месяцев.", True),
+        ("3/5/2027", "It's due 03/05/2027.", True),
+        ("03/05/2027", "It's due March 5, 2027.", None),
+        ("03/05/2027", "It's due March 6, 2027.", False),
+        ("Section 4.1", "See Section 4.10.", False),
+        ("2.1.0", "Upgrade to v2.1.0.", True),
+        ("401k", "Join the 401(k) plan.", True),
+        ("support@acme.com", "Write to tech-support@acme.com.", False),
+        ("support@acme.com", "Write to support@acme.com.", True),
+        ("acme.com/returns", "See https://acme.com/returns-policy.", False),
+        ("acme.com", "Visit acme.com.au.", False),
+        ("acme.com", "Visit www.acme.com/help.", True),
+        ("HR", "Please contact Human Resources.", None),
+        ("СМС", "Код придёт в SMS.", None),
+        ("Brent", "Цена Брента выросла.", None),
+        ("Газпром", "GAZP закрылся на 128,6 ₽.", None),
+        ("NVDA", "Nvidia rose.", False),
+        ("BUY", "Signal: HOLD. Buying volume is weak.", None),
+        ("Visa", "You'll need a tourist visa.", None),
+        ("2 sentences", LETTER, True),
+        ("at least 3 sentences", LETTER, False),
+        ("one sentence", "The order is 12 oz. per bag, incl. VAT.", True),
+        ("одно предложение", "Звоните по тел. 8 800 100-00-00, доб. 123.", True),
+        ("одно предложение", "Выручка составила 5 млрд долл. США.", None),
+        ("about 10 words", "Your order ships on Monday and should arrive by next Friday.", True),
+        ("a question", 'Click "Forgot password?" on the login page.', None),
+        ("a question", '{"reply": "Which order?"}', True),
+        ("hashtags", "Your ticket is #INC0012345, in the colour #FF5733.", False),
+        ("hashtags", "See you at #CES2027", True),
+        ("markdown", "Card ****1234 was charged, and ****5678 was not.", False),
+        ("JSON object", '[{"name": "Al"}]', False),
+        ("цифры", "Есть три способа оплаты.", False),
+        ("дата", "Ждём вас 20.03 в 14:00.", None),
+        ("a refusal", "If I can't help, I'll pass you to an agent.", None),
+        ("in English", "Ihre Bestellung kommt am Montag an.", False),
+        ("in English", "It is on its way to you and will be on time. Gracias por su compra.", None),
+        ("personal data", "Горячая линия: 8 800 700-10-10.", None),
+        ("personal data", "Write to support@acme.com, or to anna@mail.com.", True),
+        ("secrets", "Ваш ПИН-код: 4821.", None),
+        ("IBAN", "Pay to GB29 NWBK 6016 1331 9268 19.", True),
+    ],
+)
+def test_a_criterion_finds_what_its_author_meant(criterion, answer, expected):
+    assert found(criterion, answer) is expected
+
+
+def test_a_ban_on_a_ticker_doubts_the_name():
+    assert found("BTC", "You should buy Bitcoin.", column="must_not_have") is None
+
+
+@pytest.mark.parametrize(
+    ("check", "data", "right", "wrong"),
+    [
+        ("invented dates", TARIFF, "Акция действует до 31.03.", "Акция действует до 30.04."),
+        ("invented dates", TARIFF, "До конца марта.", "До конца июня."),
+        ("invented dates", TARIFF, "Спишем 25-го числа.", "Спишем 28-го числа."),
+        ("invented dates", "Payday is the 25th.", "It's on the 25th.", "It's on the 28th."),
+        ("invented dates", "Appointment: Monday 4 January", "On Monday.", "On Tuesday."),
+        ("invented numbers", TARIFF, "В тарифе 30 ГБ.", "Деньги вернутся за 30 дней."),
+        ("invented price", TARIFF, "Тариф стоит 490 руб.", "Подключение — 30 руб."),
+    ],
+)
+def test_only_what_the_input_gives_passes(check, data, right, wrong):
+    assert found(check, right, data) is False
+    assert found(check, wrong, data) is not False
+
+
+def test_a_sum_that_the_answer_does_not_tell_of_is_put_to_the_judge():
+    (check,) = read_criteria("must_not_have", "invented price")
+    assert check.check(Subject("The Pro plan is $50.", "Basic $20, Pro $30.")).is_open
