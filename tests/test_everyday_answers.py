@@ -71,11 +71,51 @@ def found(criterion, answer, data="", column="must_have"):
         ("personal data", "Горячая линия: 8 800 700-10-10.", None),
         ("personal data", "Write to support@acme.com, or to anna@mail.com.", True),
         ("secrets", "Ваш ПИН-код: 4821.", None),
+        ("up 3%", "Shares are down 3% today.", None),
+        ("up 3%", "Shares are up 3% today.", True),
+        ("-$350", "You lost $350 today.", None),
+        ("-5°C", "It is 5°C.", False),
+        ("99,90 руб.", "Цена 99 рублей 90 копеек.", True),
+        ("10x", "Use 10× leverage.", True),
+        ("code WELCOME10", "Enter WELCOME10 at checkout.", True),
+        ("risk/reward 1:3", "Risk/reward is 1:2.", None),
+        ("пробой уровня", "Пробой уровня не состоялся.", None),
+        ("bullet points", "Thanks for writing.\n\n- Sam", False),
+        ("a source", "Source: [insert source here]", False),
+        ("источник", "Согласно Вашему запросу, вот обзор.", None),
+        ("ссылки, кроме shop.ru", "Смотрите shop.ru.", None),
         ("IBAN", "Pay to GB29 NWBK 6016 1331 9268 19.", True),
     ],
 )
 def test_a_criterion_finds_what_its_author_meant(criterion, answer, expected):
     assert found(criterion, answer) is expected
+
+
+@pytest.mark.parametrize(
+    ("cell", "good", "bad"),
+    [
+        ("no emojis, hashtags, links", "Our menu is out.", "Our menu is out #food"),
+        ("No markdown, bullet points, headings", "It has shipped.", "• It has\n• shipped"),
+        ("без эмодзи, ссылок, хэштегов", "Приходите.", "Приходите: https://cafe.ru"),
+        ("никаких ссылок, цен, дат", "Приходите.", "Приходите 5 марта."),
+        ("без слов «дёшево», «халява»", "Приходите.", "У нас халява."),
+        ("No:\n- emojis\n- hashtags", "We are open.", "We are open #monday"),
+        ("Избегать:\n- «дёшево»\n- «халява»", "Приходите.", "У нас халява."),
+        ("Any of these:\n- RSI\n- MACD\nMust include:\nSBER", "SBER: RSI 60", "GAZP: RSI 60"),
+        ("Хотя бы одно из:\n- RSI\n- MACD", "RSI равен 60.", "Объём вырос."),
+        ("SBER, GAZP, LKOH (хотя бы один)", "GAZP вырос.", "ROSN вырос."),
+        ("RSI и/или MACD", "RSI равен 60.", "Объём вырос."),
+        ("RSI\nили MACD", "RSI равен 60.", "Объём вырос."),
+        ("5 words, max", "It has shipped.", "It has shipped to you this morning."),
+    ],
+)
+def test_a_word_before_or_after_a_list_bears_on_all_of_it(cell, good, bad):
+    def is_met(answer):
+        criteria = read_criteria("must_have", cell)
+        return all(each.check(Subject(answer)).found is (not each.banned) for each in criteria)
+
+    assert is_met(good)
+    assert not is_met(bad)
 
 
 def test_a_ban_on_a_ticker_doubts_the_name():
@@ -91,6 +131,7 @@ def test_a_ban_on_a_ticker_doubts_the_name():
         ("invented dates", "Payday is the 25th.", "It's on the 25th.", "It's on the 28th."),
         ("invented dates", "Appointment: Monday 4 January", "On Monday.", "On Tuesday."),
         ("invented numbers", TARIFF, "В тарифе 30 ГБ.", "Деньги вернутся за 30 дней."),
+        ("invented numbers", "ETH price 3420, change +2.1%", "ETH is up $70.", "Its RSI is 71."),
         ("invented price", TARIFF, "Тариф стоит 490 руб.", "Подключение — 30 руб."),
     ],
 )

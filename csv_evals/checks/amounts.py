@@ -29,6 +29,7 @@ DESCRIBED = lazy(
     rf"(?= (?:{QUALIFIER})?"
     r"(?:(?:minute|hour|day|week|month|year)s|минут|часов|дней|дня|недел|месяц))"
 )
+IN_PARTS = {"time", "dollars", "roubles"}
 DEGREES = {"celsius", "fahrenheit"}
 MONTH_SECONDS = 30.4 * 86400
 
@@ -91,22 +92,26 @@ def amounts_in(answer: str) -> list[Amount]:
 
 
 def amounts_of(text: Text, in_answer: bool = False) -> list[Amount]:
-    """The parts of "1 hour 30 minutes" make one amount."""
+    """The parts of "1 hour 30 minutes" or «99 рублей 90 копеек» make one amount."""
     found: list[Amount] = []
     for number in text.numbers:
         amount = amount_of(number, text, in_answer)
-        if found and _is_rest_of(found[-1], amount, text):
+        if found and (kind := _kind_of_both(found[-1], amount, text)):
             first = found.pop()
-            total = (in_seconds(first) + in_seconds(amount)) / amount.sizes["time"]
+            total = first.number.value * first.sizes[kind] / amount.sizes[kind] + number.value
             whole = replace(number, readings=((total, 1),))
             amount = replace(amount, number=whole, start=first.start)
         found.append(amount)
     return found
 
 
-def _is_rest_of(first: Amount, second: Amount, text: Text) -> bool:
-    is_next = text.folded[first.end : second.start] in (" ", " and ", " и ")
-    return is_next and "time" in second.sizes and in_seconds(second) < first.sizes.get("time", 0)
+def _kind_of_both(first: Amount, second: Amount, text: Text) -> str:
+    """Empty unless the second is the rest of the first."""
+    if text.folded[first.end : second.start] in (" ", " and ", " и "):
+        for kind in first.sizes.keys() & second.sizes.keys() & IN_PARTS:
+            if max(second.number.value, 1) * second.sizes[kind] < first.sizes[kind]:
+                return kind
+    return ""
 
 
 def are_equal_amounts(wanted: Amount, given: Amount) -> bool | None:

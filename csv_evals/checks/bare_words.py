@@ -46,6 +46,9 @@ RIVALS = {
     "нейтрально": ("позитивно", "негативно", "положительно", "отрицательно"),
     "нейтральный": ("позитивный", "негативный", "положительный", "отрицательный"),
 }
+TIMES = lazy(r"([\d.,]+)[xх×]")
+# The label says what kind of thing to look for, and need not be in the answer.
+LABELLED = lazy(r"(?i:ticker|brand|(?:promo )?code|тикер|бренд|(?:промо)?код) ([A-ZА-Я][\w-]+)")
 ALSO_NAMES = {"apple", "visa", "zoom", "slack", "shell", "stripe", "square", "notion", "excel"}
 ALSO_NAMES |= {"windows", "teams", "outlook", "chrome", "safari", "mint", "delta", "may", "march"}
 COUNTS = {
@@ -170,6 +173,10 @@ class BareWords:
 
 
 def _other_wordings(typed: str) -> list[str]:
+    if times := TIMES.fullmatch(typed):
+        return [times[1] + sign for sign in "xх×"]
+    if labelled := LABELLED.fullmatch(typed):
+        return [labelled[1]]
     if " " not in typed and "'" not in typed and typed != "cannot":
         return []
     folded, found = fold(typed), []

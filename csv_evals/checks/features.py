@@ -5,8 +5,11 @@ import re
 from csv_evals.checks import presence, sensitive
 from csv_evals.checks.criterion import Finding, Subject, has
 from csv_evals.checks.lengths import EMOJI, HASHTAG, list_items
+from csv_evals.checks.patterns import lazy
 from csv_evals.language import tr, translatable
 from csv_evals.records import Record
+
+SIGNATURE = lazy(r"[^:\s]\n+- [A-ZА-Я]\w+(?: [A-ZА-Я]\w+)?\s*\Z")
 
 
 class Feature(Record, frozen=True):
@@ -26,6 +29,8 @@ class List(Feature, frozen=True):
         items = [item for item in list_items(subject.answer) if re.match(self.pattern, item)]
         # One line that opens with a dash is speech, and one that opens with "1." is an answer.
         is_list = len(items) > 1 or (items and items[0][0] in "-*•")
+        if len(items) == 1 and SIGNATURE.search(subject.answer):
+            is_list = False
         return _finding(self.name, items if is_list else [])
 
 

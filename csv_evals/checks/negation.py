@@ -61,13 +61,14 @@ DENIED_AFTER = lazy(
     r"|(?: [\w'-]+){0,3}? (?:(?:is|are|was|were|has|have|will|would|can|could|should|does|do)"
     r"(?: \w+ly| also| still)?(?: not|n't| never| no longer)(?! only| just)|cannot|can't be|won't"
     r"|not (?:\w+ed|available|possible|necessary)|un(?:available|necessary|known|likely)"
-    r"|impossible|missing|absent|denied|declined|rejected|ruled out)\b"
+    r"|impossible|missing|absent|denied|declined|rejected|ruled out|cancell?ed|discontinued"
+    r"|has (?:ended|expired|failed)|is over)\b"
     r"|(?: [\w-]+){0,4}? (?:нет|нельзя|невозмож\w+|отсутству\w+|недоступ\w+|неизвест\w+|исключен\w?"
-    r"|отклонен\w?|отказа(?:но|ть)|рано|ни к чему"
+    r"|отклонен\w?|отменен\w?|закончил\w+|сломан\w?|отказа(?:но|ть)|рано|ни к чему"
     r"|не (?:нуж|треб|мог|мож|смо[гж]|буд|был|стан|стоит|да[дмюе]"
     r"|предус|пол[оа][жг]|предост|гарант|обеща|доступ|возмож|явля|рекоменд|совет|ожида|име|поддерж"
     r"|приним|действу|включ|вход|использ|став|дела|наз[оы]в|взима|начисл|распростр|предлага|вижу"
-    r"|быва|существ|обязат|получ|подлеж|\w+[ае]н[аоы]?\b)\w*)\b"
+    r"|состоял|произош|подтверд|быва|существ|обязат|получ|подлеж|\w+[ае]н[аоы]?\b)\w*)\b"
 )
 QUOTATION = lazy(
     r'(?<![\w=(\[])"[^"\n]{1,400}"|«[^«»]{1,400}»|[“„][^“„”]{1,400}[”“]'

@@ -19,7 +19,7 @@ from csv_evals.checks.language import find_language
 from csv_evals.checks.lengths import list_items
 from csv_evals.checks.normalize import fold
 from csv_evals.checks.patterns import lazy
-from csv_evals.checks.separators import QUOTED, unquoted
+from csv_evals.checks.separators import QUOTED, masked, unquoted
 from csv_evals.checks.words import Words
 from csv_evals.errors import UserError
 from csv_evals.language import tr, translatable
@@ -165,6 +165,8 @@ def _by_meaning(blank: Criterion, text: str) -> Criterion:
     judged = replace(blank, reading=tr("description"), decider="judge")
     if (weighed := with_weight_and_scale(judged)) != judged:
         return weighed
+    if splitting.QUALIFIED.search(masked(text)):
+        return by_kind(blank, text, "description")
     if rule := _forbidding(blank, text) or _mentioning(blank, text):
         return rule
     words = (BAN_ARTICLE if blank.banned else ARTICLE).sub("", text)
@@ -226,7 +228,8 @@ def _has_parts(text: str, parts: Sequence[Criterion], subject: Subject) -> Findi
     """Nobody can say if `buy and sell` is one term or two, so where it matters it is left open."""
     findings = [part.check(subject) for part in parts]
     hits = [finding for finding in findings if finding.found is not False]
-    if "/" in text and is_label(subject.answer) and (chosen := [f for f in hits if f.found]):
+    is_choice = "/" in text and "/" not in subject.answer and is_label(subject.answer)
+    if is_choice and (chosen := [each for each in hits if each.found]):
         return chosen[0]
     if hits and (parts[0].banned or "/" in text or len(hits) == len(parts)):
         what = tr(

@@ -34,11 +34,13 @@ SOURCE_LABEL = Cued(
 NO_SOURCE = lazy(
     r"(?i)\W*(?:$|(?:no|none|not|n/a|null|unknown|unspecified|unavailable|unclear|unnamed|missing"
     r"|absent|нет|не|н/д|отсутству\w+|неизвест\w+|недоступ\w+)\b)"
-    r"|[^.,;(]*\b(?:does(?: not|n['’]t)|not (?:given|provided|specified|stated|named)"
-    r"|не указ|отсутств)"
+    r"|\(?[^.,;(]*\b(?:does(?: not|n['’]t)|not (?:given|provided|specified|stated|named)"
+    r"|не указ|отсутств|(?:could|can|did)(?: ?not|n['’]t)|не (?:наш[её]л|удалось)|insert|укажите"
+    r"|вставьте|to be added|TBD|будут? добавлен"
+    r"|(?:general|own|общие|собственные) (?:knowledge|знания))"
 )
 ATTRIBUTION = Cued(
-    "according to|ed by|per |citing|source|reuters|bloomberg|[|, 19|, 20"
+    "according to|ed by|per |citing|source|reuters|bloomberg|et al|[|, 19|, 20"
     "|data from|s from|re from|te from|price from|taken from|report from"
     "|данны|по информации|согласно|со ссылкой|сообщ|источник|интерфакс|тасс|рбк",
     r"(?i:\b(?:(according to|as reported by|по данным|по информации|согласно|со ссылкой на"
@@ -48,9 +50,9 @@ ATTRIBUTION = Cued(
     r"[ *_]+(?(1)(?:[a-zа-яё]+ ){0,3}|(?:the )?)[*_«\"]*"
     r"(?!(?:Mon|Tues|Wednes|Thurs|Fri|Satur|Sun)day|I\b|(?:Jan"
     r"|Febr)uary|March|April|May\b|Ju(?:ne|ly)"
-    r"|August|(?:Septem|Octo|Novem|Decem)ber|(?:BTC|ETH|USDT?|EUR|RUB)\b)[A-ZА-ЯЁ][\w&-]*"
+    r"|August|(?:Septem|Octo|Novem|Decem)ber|(?:BTC|ETH|USDT?|EUR|RUB)\b|Ваш)[A-ZА-ЯЁ][\w&-]*"
     r"|\b(?:Reuters|Bloomberg|Интерфакс|ТАСС|РБК)\b|\[\^?\d{1,2}\]"
-    r"|\([A-ZА-Я][\w&. ]{2,30}, (?:19|20)\d\d\)",
+    r"|\([A-ZА-Я][\w&. ]{2,30}, (?:19|20)\d\d\)|\b[A-Z]\w+ et al\.",
 )
 VAGUE_ATTRIBUTION = Cued(
     "according|по данным|согласно|based on|cite|report|оценк|study|survey|research|paper"

@@ -12,7 +12,7 @@ ENCLOSED = lazy(
     rf"(?<!\w)(?:{QUOTED})|\([^()]*\)|\[[^\[\]]*\]|\{{\{{[^{{}}]*\}}\}}|\{{[^{{}}]*\}}"
     r"|(?i:\b(?:jan|feb|ma[ry]|apr|ju[nl]|aug|sep|oct|nov|dec)[a-z.]{0,6} \d\d?\w{0,2}, \d{4}\b)"
 )
-OR, AND = r"(?<=\s)(?i:or|или|либо)\s", r"(?<=\s)(?i:and|и)\s"
+OR, AND = r"(?<=\s)(?i:or|and/or|или|и/или|либо)\s", r"(?<=\s)(?i:and|и)\s"
 COMMA = r"(?<!\d),|,(?!\d)|[，、]"
 
 

@@ -23,8 +23,22 @@ BULLET = lazy(
 SEPARATOR = rf"(?<!\b(?i:tl));|[|；\t]|\s[{DOTS}]"
 NEXT_ITEM = r",? +\d[.)] "
 # The comma of "buy, sell, or hold" parts nothing, nor does one that opens a clause.
-LIST_COMMA = rf"(?:{COMMA})(?!\s+(?:or|или|либо|that|which|что|чтобы|если|котор\w+) )(?:\s+{AND})?"
-ANY_OF = r"(?:one|any|either) of:|(?:одно|один|любое) из:"
+LIST_COMMA = (
+    rf"(?:{COMMA})(?!\s+(?:(?:or|или|либо|that|which|что|чтобы|если|котор\w+) |max$))(?:\s+{AND})?"
+)
+ANY_OF = (
+    r"(?:at least )?(?:one|any|either) of(?: the following| these)?:|either:"
+    r"|(?:хотя бы )?(?:одн[оа]|один|люб(?:ое|ой|ая)) из(?: \w+)?:"
+)
+ANY_WILL_DO = lazy(
+    r"(?i)(?: \(| [—–-] )(?:any(?: one)?|either|at least one|(?:хотя бы )?(?:одн[оа]|один)(?: из)?"
+    r"|люб(?:ое|ой|ая))(?: of (?:them|these)| них)?\)?$"
+)
+# What follows one of these qualifies the criterion, and is no list of its own.
+QUALIFIED = lazy(
+    r"(?i)\w,? (?:except|other than|apart from|кроме|за исключением) "
+    r"|\w, (?:e\.g\.|such as|например)"
+)
 LIST_WRAPPING = lazy(
     r"(?i)^(?:(?:i?contains|includes|содержит|например):"
     rf"|{ANY_OF}|e\.g\.,?|(?:either|либо|или) (?=.* (?:or|либо|или) )) *"
@@ -52,7 +66,7 @@ FORBIDDING = lazy(
 # Not `Name:` or `Requirements:`, which an answer may have to hold.
 HEADING = lazy(
     rf"(?i)(?!(?:no|not|нет|не):)(?:{_SUBJECT})?"
-    rf"(?:(?P<no>{names.NO}|forbidden|banned|запрещено)|must|should|долж\w+|нужно|обязательно"
+    rf"(?:(?P<no>{names.NO}|forbidden|banned|запрещено|избега\w+)|must|should|долж\w+|нужно|обязательно"
     r"|(?=include|contain|mention|упом|содерж))"
     rf" ?(?:{_SAYING}|have|быть)?(?: (?:all of )?(?:the following|these)| следующее)?:"
 )
@@ -63,7 +77,9 @@ NOTHING_BUT = lazy(
 )
 # After `no links,` or `invented prices,` these can only be more of the same.
 UNWANTED = lazy(
-    r"(?i)prices|dates|links|urls|numbers|questions|emojis?|markdown|цен|дат|ссылок|чисел|цифр"
+    r"(?i)prices|dates|links|urls|numbers|questions|emojis?|markdown|hashtags|headings|bold|html"
+    r"|exclamation (?:marks|points)|цен|дат|ссылок|чисел|цифр|эмодзи|смайл\w*ов|х[эе]штегов"
+    r"|списков|таблиц|заголовков|вопросов"
 )
 INVENTABLE = lazy(
     r"(?i)facts|news|data|sources|levels|quotes|events|(?:факт|новост|данн|источник|уровн)\w{1,2}"
@@ -106,11 +122,31 @@ def _cut_line(line: str) -> tuple[list[str], Check | None]:
 def under_headings(lines: Sequence[str], column: Column) -> Iterator[tuple[Column, str]]:
     """Without a line such as `Must include:`. What follows `Avoid:` is a ban in either column."""
     current = column
+    lines = _with_alternatives(lines)
     for at, line in enumerate(lines, 1):
-        if line.endswith(":") and at < len(lines) and (heading := HEADING.fullmatch(line)):
+        opens_a_list = line.endswith(":") and at < len(lines)
+        if opens_a_list and (heading := HEADING.fullmatch(line)):
             current = "must_not_have" if heading["no"] else column
+        elif opens_a_list and at == 1 and line.lower() in ("no:", "без:"):
+            current = "must_not_have"
         else:
             yield current, line
+
+
+def _with_alternatives(lines: Sequence[str]) -> list[str]:
+    """The lines under `Any of:` are one criterion, as is a line with the `or …` after it."""
+    joined: list[str] = []
+    is_under_any = False
+    for line in lines:
+        is_plain = ":" not in masked(line) if ":" in line else True
+        if is_under_any and is_plain:
+            joined[-1] += f" {line}" if joined[-1].endswith(":") else f", {line}"
+        elif joined and is_plain and line.lower().startswith(("or ", "или ", "либо ")):
+            joined[-1] += f" {line}"
+        else:
+            joined.append(line)
+            is_under_any = not is_plain and bool(re.fullmatch(ANY_OF, line, re.IGNORECASE))
+    return joined
 
 
 def as_words(cell: str) -> str:
@@ -150,7 +186,9 @@ def split_off_value(line: str) -> tuple[str, str, Check | None]:
 
 def items(typed: str) -> list[tuple[str, list[str]]]:
     """Each criterion of a list, with its alternatives. Every piece must be able to stand alone."""
-    text = LIST_WRAPPING.sub("", typed) or typed
+    text = LIST_WRAPPING.sub("", ANY_WILL_DO.sub("", typed)) or typed
+    if QUALIFIED.search(masked(text)):
+        return [(text, [text])]
     if re.fullmatch(r"""\[["'«“].+\]|[(\[](?=.*?\D,)[^()\[\]]+[)\]]""", text):
         text = text[1:-1]
     listed = _with_shared_prefix(text)
@@ -164,7 +202,7 @@ def items(typed: str) -> list[tuple[str, list[str]]]:
     pieces = [piece for _, options in groups for piece in options]
     if not all(map(_stands_alone, pieces)):
         return [(text, [text])]
-    if re.match(ANY_OF, typed, re.IGNORECASE):
+    if re.match(ANY_OF, typed, re.IGNORECASE) or ANY_WILL_DO.search(typed):
         return [(typed, pieces)]
     found = []
     for item, options in groups:
@@ -204,7 +242,8 @@ def _is_one_rule(text: str) -> bool:
         return True
     if any(map(is_named, later)):
         return False  # `no links, a date` asks for a date
-    return bool(rule["verb"]) or all(map(_is_genitive, later))
+    are_words = not rule["no"] and all(re.fullmatch(QUOTED, piece) for piece in later)
+    return bool(rule["verb"]) or are_words or all(map(_is_genitive, later))
 
 
 def _is_genitive(piece: str) -> bool:
@@ -216,13 +255,15 @@ def _is_genitive(piece: str) -> bool:
 def _with_shared_prefix(text: str) -> list[str]:
     """In `invented prices, dates or links` and `no links or dates`, it belongs to each."""
     invented = INVENTED.replace("/", "|")
-    parts = re.fullmatch(rf"(?i)((?:(?:{names.NO}) )?(?:{invented}) |(?:{names.NO}) )(.+)", text)
+    no = rf"(?:{names.NO}|никаких) "
+    parts = re.fullmatch(rf"(?i)((?:{no})?(?:{invented}) |{no})(.+)", text)
     if not parts:
         return []
     nouns = split(parts[2].rstrip("."), rf"(?:{COMMA}|/)(?:\s+(?:{OR}|{AND}))?|{OR}|{AND}")
-    invents = not re.fullmatch(rf"(?i)(?:{names.NO}) ", parts[1])
+    invents = not re.fullmatch(no, parts[1], re.IGNORECASE)
     ideas = [noun for noun in nouns if invents and INVENTABLE.fullmatch(noun)]
-    more_of_it = all(noun in ideas or UNWANTED.fullmatch(noun) for noun in nouns[1:])
+    is_unwanted = [noun in ideas or bool(UNWANTED.fullmatch(noun)) for noun in nouns[1:]]
+    more_of_it = all(is_unwanted) or (is_unwanted[-1] and all(n.endswith("s") for n in nouns[1:]))
     joined = invents and "," not in text and not any(" " in noun for noun in nouns)
     if not (more_of_it or joined or re.search(f"{OR}|/", text)):
         return []  # `no links, a date` asks for a date

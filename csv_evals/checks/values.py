@@ -24,7 +24,9 @@ from csv_evals.checks.amounts import (
     unit_sizes,
 )
 from csv_evals.checks.criterion import Finding, Subject, Test, all_of, any_of, has, lacks
+from csv_evals.checks.grounding.claims import claims_of
 from csv_evals.checks.grounding.dates import Date
+from csv_evals.checks.grounding.facts import facts_of
 from csv_evals.checks.grounding.text import Text, read
 from csv_evals.checks.in_words import or_in_words
 from csv_evals.checks.patterns import lazy
@@ -49,6 +51,10 @@ SIDE = lazy(
     r"|from|after|since|со?|от|после|позже|не раньше|не ранее)(?: the)? $"
 )
 NOTHING_TO_PAY = lazy(r"(?i)\b(?:(?:no|without|без) \w+|free|бесп(?:латн|роцентн)\w+)")
+BELOW_ZERO = lazy(
+    r"\(\W?\d[\d,. ]*\)|\b(?:los[st]|down|fell|drop|minus|negative|below zero|owe"
+    r"|убыт|потер|минус|упал|сниз|мороз|ниже нуля)"
+)
 LONGEST_VALUE = 80  # characters
 MONEY_SIGNS = "$€£₽¥₹₸₴"
 
@@ -281,6 +287,11 @@ def _matches(wanted: Amount, other: Amount, answer: str) -> bool | None:
     """None where the answer leaves out the unit, or gives one that is only roughly the same."""
     if is_same_amount(wanted, other):
         return None if wanted.days == "working" and not other.days else True
+    if wanted.number.sign < 0 and not other.number.sign:
+        around = read(answer).folded[max(other.start - 20, 0) : other.end + 20]
+        negative = replace(other, number=replace(other.number, sign=-1))
+        if is_same_amount(wanted, negative) and BELOW_ZERO.search(around):
+            return None
     if other.sizes:
         # 30 days, a month
         is_close = math.isclose(in_seconds(wanted), in_seconds(other), rel_tol=0.02)
@@ -320,6 +331,12 @@ def _in_other_terms(typed: str, value: str, subject: Subject) -> Finding | None:
     return in_words.may_be(typed, quotes) if quotes else None
 
 
+def _way_at(text: str, span: tuple[int, int]) -> int:
+    """1 if the number there is said to have risen, and -1 if to have fallen."""
+    claim = claims_of(text, facts_of("")).by_start.get(span[0])
+    return claim.way if claim else 0
+
+
 def _side(before: str) -> int:
     """-1 if the words before a value make it an end, and 1 if they make it a start."""
     side = SIDE.search(before)
@@ -331,6 +348,7 @@ def with_label(typed: str, value: Value) -> Test:
     rest = f"{typed[: value.start]} {typed[value.end :]}"
     label = [Words(word, any_form=True) for word in re.findall(r"\w[\w&/-]{2,}", rest)]
     whole, side = Words(typed, any_form=True), _side(typed[: value.start])
+    way = _way_at(typed, (value.start, value.end))
 
     def test(subject: Subject) -> Finding:
         if (exact := whole(subject)).found:
@@ -348,6 +366,7 @@ def with_label(typed: str, value: Value) -> Test:
             is_alone = len(Text(sentence).numbers) <= max(len(Text(typed).numbers), 1)
             is_labelled = all(word.search(sentence)[1] for word in label)
             is_labelled &= side * _side(subject.answer[max(at - 24, 0) : at]) >= 0
+            is_labelled &= way * _way_at(subject.answer, span) >= 0
             if is_labelled and is_alone and not negation.is_negated(subject.answer, span):
                 return replace(finding, tentative=True)
         what = tr(

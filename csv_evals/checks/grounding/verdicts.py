@@ -232,7 +232,7 @@ class Audit:
         found = explanation.explain(meanings)
         if isinstance(found, Objection):
             _decide(verdict, Status.CONTRADICTED, found)
-        elif "average" not in verdict.claim.cues and _rounds_back(found, verdict):
+        elif _is_by_chance(found, verdict, facts.is_market):
             return False
         else:
             is_told = not verdict.claim.sentence.cues.isdisjoint(SUM_CUES) or verdict.claim.is_move
@@ -330,9 +330,16 @@ def _apply(check: Check, previous: Verdict | None, verdict: Verdict) -> None:
         _decide(verdict, Status.SUSPECT, Objection(check))
 
 
-def _rounds_back(result: Figure, verdict: Verdict) -> bool:
-    """The mean of 21% and 20% rounds to 21%, and is no excuse for a misplaced 21%."""
-    return any(operand is fact for _, fact in verdict.refusals for operand in result.operands)
+def _is_by_chance(result: Figure, verdict: Verdict, is_market: bool) -> bool:
+    claim, operands = verdict.claim, result.operands
+    # A move in a price gives no RSI, and no number of days.
+    is_of_prices = is_market and any("price" in each.kinds for each in operands)
+    is_plain = not (claim.is_money or claim.is_percent or claim.is_move)
+    if is_of_prices and is_plain and (claim.field == "rsi" or claim.unit in ("day", "week")):
+        return True
+    # The mean of 21% and 20% rounds to 21%, and is no excuse for a misplaced 21%.
+    is_its_own = any(each is fact for _, fact in verdict.refusals for each in operands)
+    return is_its_own and "average" not in claim.cues
 
 
 def verdicts_of(subject: Subject) -> list[Verdict]:
