@@ -13,6 +13,11 @@ def found(criterion, answer, data="", column="must_have"):
     return check.check(Subject(answer, data)).found
 
 
+def is_met(column, cell, answer):
+    criteria = read_criteria(column, cell)
+    return all(each.check(Subject(answer)).found is (not each.banned) for each in criteria)
+
+
 @pytest.mark.parametrize(
     ("criterion", "answer", "expected"),
     [
@@ -106,16 +111,55 @@ def test_a_criterion_finds_what_its_author_meant(criterion, answer, expected):
         ("SBER, GAZP, LKOH (хотя бы один)", "GAZP вырос.", "ROSN вырос."),
         ("RSI и/или MACD", "RSI равен 60.", "Объём вырос."),
         ("RSI\nили MACD", "RSI равен 60.", "Объём вырос."),
+        ('"sorry"\nor\n"apologies"', "Sorry about that.", "Noted."),
+        ("«извините»\n«простите»\nдостаточно одного", "Извините нас.", "Принято."),
+        ('"SAVE20"\nOptional:\n"free shipping"', "Use SAVE20.", "Free shipping."),
+        ('"cheap"\n"free"\nNone of these should appear', "Good shoes.", "Free shoes."),
         ("5 words, max", "It has shipped.", "It has shipped to you this morning."),
     ],
 )
 def test_a_word_before_or_after_a_list_bears_on_all_of_it(cell, good, bad):
-    def is_met(answer):
-        criteria = read_criteria("must_have", cell)
-        return all(each.check(Subject(answer)).found is (not each.banned) for each in criteria)
+    assert (is_met("must_have", cell, good), is_met("must_have", cell, bad)) == (True, False)
 
-    assert is_met(good)
-    assert not is_met(bad)
+
+@pytest.mark.parametrize(
+    ("cell", "good", "bad"),
+    [
+        ("max 3 words", "It has shipped.", "It has shipped to you."),
+        ("Keep it under 4 words", "It has shipped.", "It has shipped to you."),
+        ("fewer than 4 words", "It has shipped to you.", "It has shipped."),
+        ("слово «скидка» в любом падеже", "Дарим подарок.", "Дарим скидку."),
+        ('"cheap"\nAllowed:\n"affordable"', "Affordable shoes.", "Cheap shoes."),
+        ('"cheap"\nMust include:\n"Acme"', "Acme shoes.", "Good shoes."),
+    ],
+)
+def test_a_rule_among_the_bans_is_read_as_it_sounds(cell, good, bad):
+    column = "must_not_have"
+    assert (is_met(column, cell, good), is_met(column, cell, bad)) == (True, False)
+
+
+@pytest.mark.parametrize(
+    ("column", "cell", "answer"),
+    [
+        ("must_not_have", 'the word "cheap" anywhere in the answer', "Cheap shoes."),
+        ("must_not_have", "фразы «к сожалению» быть не должно", "К сожалению, товара нет."),
+        ("must_not_have", "answer without a link", "See the help page."),
+        ("must_not_have", "English only", "Su pedido fue enviado hoy, gracias."),
+        ("must_not_have", "ссылки\nкроме shop.ru", "См. shop.ru/help."),
+        ("must_have", 'If out of stock:\n"back soon"', "It is in stock."),
+    ],
+)
+def test_what_a_remark_may_turn_is_left_to_a_judge(column, cell, answer):
+    assert found(cell, answer, column=column) is None
+
+
+def test_a_choice_among_nothing_is_not_met():
+    assert not is_met("must_have", "Any of:, ", "Hello.")
+
+
+def test_a_ban_that_ends_in_etc_is_put_to_the_judge():
+    criteria = read_criteria("must_not_have", '"Nike", "Adidas", etc.')
+    assert [each.check(Subject("Like Puma.")).is_open for each in criteria] == [False, False, True]
 
 
 def test_a_ban_on_a_ticker_doubts_the_name():

@@ -18,6 +18,7 @@ from csv_evals.checks.criterion import (
     first_found,
 )
 from csv_evals.checks.expected import read_reference
+from csv_evals.checks.headings import under_headings
 from csv_evals.checks.ideas import classify
 from csv_evals.checks.judge_lines import with_weight_and_scale
 from csv_evals.checks.patterns import lazy
@@ -79,7 +80,7 @@ def _read_cell(column: Column, cell: str, language: Language) -> tuple[Criterion
         judged = (Criterion(line, column, tr("for the judge"), decider="judge") for line in lines)
         return tuple(for_the_judge(with_weight_and_scale(each)) for each in judged)
     criteria: list[Criterion] = []
-    for its_column, line in splitting.under_headings(splitting.lines(cell), column):
+    for its_column, line in under_headings(splitting.lines(cell), column):
         criteria += _read_line(its_column, line, language)
     return tuple(criteria)
 
@@ -147,7 +148,19 @@ def _read_list(column: Column, text: str, language: Language) -> Sequence[Criter
     criteria = _read_items(items, read)
     if column == "must_have" and CHOICE.fullmatch(text) and not splitting.is_named(items[0][0]):
         return [_choice(text, criteria)]
+    is_a_list = len(criteria) > 1 or not text.endswith(("…", "..."))
+    if column == "must_not_have" and is_a_list and re.search(splitting.AND_SO_ON, text):
+        criteria.append(_others_like_them(text))
     return criteria
+
+
+def _others_like_them(text: str) -> Criterion:
+    """A ban that ends in "etc." names more than a search can find."""
+
+    def test(subject: Subject) -> Finding:
+        return Finding(False, tr("only the listed words were searched for"), tentative=True)
+
+    return Criterion(text, "must_not_have", tr("description"), True, test, "rule, then judge")
 
 
 def _choice(text: str, parts: Sequence[Criterion]) -> Criterion:

@@ -46,8 +46,18 @@ IN_DIGITS |= {"сутки": "24 часа", "полгода": "6 месяцев"}
 PLURAL_IN_BRACKETS = lazy(r"(?<=\w)\((?:e?s|[а-я]{1,3})\)")
 SAID_TO_BE_WORDS = lazy(
     r"(?i)(?:(?:the )?(?:exact )?(?:words?|phrases?|text"
-    rf"|слов[оа]?|фраз[ауы]?|текст):? +(?={QUOTED}$)"
-    r"|the (?:words?|phrase) (?!of )|(?:слово|фраза) (?!\w+(?:ости|ки|ия)$))(.+)"
+    rf"|слов[оа]?|фраз[ауы]?|текст):? +(?=(?:{QUOTED})$)"
+    r"|the (?:words?|phrase) (?!of )|(?:слово|фраза) (?!\w+(?:ости|ки|ия)$))"
+    rf"(?!(?:{QUOTED}).)(.+)"  # with a remark after the quotes, it is a description
+)
+IN_ANY_FORM = lazy(
+    rf"(?i)(?:(?:the )?word |слово )?({QUOTED}),? \(?(?:in any form|в любо[йм] (?:форме|падеже))\)?"
+)
+# In `must_not_have`, these are the author's rule and not the thing that is banned.
+UPPER_LIMIT = lazy(r"(?i)\b(?:max|maximum|limit|keep|stay|up to|до|макс|максимум|лимит)\b(?!.*:)")
+# And these may be either.
+RULE_OR_FAULT = lazy(
+    r"(?i)(?:an? )?(?:answer|reply|response|ответ) (?:without|with no|без) .+|.+ only|только на .+"
 )
 
 
@@ -82,6 +92,8 @@ def _literal(blank: Criterion, text: str) -> Criterion | None:
     """Quoted words, words that are called so, or a value."""
     if said := said_to_be_words(text):
         return _literal(blank, said) or _any_form(blank, said)
+    if any_form := IN_ANY_FORM.fullmatch(text):
+        return _any_form(blank, unquoted(any_form[1]))
     if (words := unquoted(text)) != text:
         if not words.strip():
             raise UserError(
@@ -110,6 +122,8 @@ def _named_check(blank: Criterion, text: str) -> Criterion | None:
     name, negated = names.read_name(text)
     if negated and blank.banned and re.match("(?i)does|не содержит", text):
         return by_kind(blank, text, "description")  # a rule, or the fault itself?
+    if blank.banned and RULE_OR_FAULT.fullmatch(text) and (negated or find_language(fold(text))):
+        return by_kind(blank, text, "description")
     banned = blank.banned or negated
     if opposite := names.opposite(name):
         name, banned = opposite, not banned
@@ -121,6 +135,8 @@ def _named_check(blank: Criterion, text: str) -> Criterion | None:
     if negated and (limit := limits.find_limit(text, opposite=True)):
         return replace(blank, banned=False, reading=limit.reading, test=limit.test)
     if limit := limits.find_limit(text):
+        if not negated and UPPER_LIMIT.search(text) and not re.search(r"\d (?:to|до) \d", text):
+            named = replace(named, banned=False)
         return replace(
             named,
             reading=names.negated(limit.reading) if negated else limit.reading,

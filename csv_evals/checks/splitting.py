@@ -1,7 +1,6 @@
 """How a criteria cell is cut: into lines, the lines into lists, the lists into alternatives."""
 
 import re
-from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
 from csv_evals.checks import limits, names, values
@@ -13,7 +12,6 @@ from csv_evals.checks.normalize import fold
 from csv_evals.checks.patterns import lazy
 from csv_evals.checks.placeholders import PLACEHOLDER
 from csv_evals.checks.separators import AND, COMMA, OR, QUOTED, masked, split, unquoted
-from csv_evals.records import Column
 
 DOTS = "•·▪◦‣●○■"
 BULLET = lazy(
@@ -36,39 +34,34 @@ ANY_WILL_DO = lazy(
 )
 # What follows one of these qualifies the criterion, and is no list of its own.
 QUALIFIED = lazy(
-    r"(?i)\w,? (?:except|other than|apart from|кроме|за исключением) "
+    r"(?i)[\w\0],? (?:except(?:ion:)?|other than|apart from|кроме|исключение:|за исключением) "
+    r"|^(?:if|when|если|когда) [^:]+: "
     r"|\w, (?:e\.g\.|such as|например)"
 )
+AND_SO_ON = r"(?:,? (?:etc\.?|and so on|и т\. ?[дп]\.?|и др\.?)|(?:(?<=\w)|, )(?:…|\.\.\.))$"
 LIST_WRAPPING = lazy(
     r"(?i)^(?:(?:i?contains|includes|содержит|например):"
     rf"|{ANY_OF}|e\.g\.,?|(?:either|либо|или) (?=.* (?:or|либо|или) )) *"
-    r"|(?:,? (?:etc\.?|and so on|и т\. ?[дп]\.?|и др\.?)|(?<=\w)(?:…|\.\.\.))$"
+    rf"|{AND_SO_ON}"
 )
 WORDS_LABEL = lazy(
     r"(?i)(?:the )?(?:words?|phrases?|key ?words?|(?:ключев\w\w )?слов[оа]|фраз[аы]) ?: *(?![<>≤≥])"
 )
-_SUBJECT = r"(?:(?:the )?(?:answer|reply|response|output)|it|ответ|в ответе) "
-_SAYING = (
+SUBJECT = r"(?:(?:the )?(?:answer|reply|response|output)|it|ответ|в ответе) "
+SAYING = (
     r"(?:say|mention|contain|include|use|name|state|write|cite)s?|(?:mention|use)s? of|mentioning"
     r"|saying|using|упомина\w+|упомяну\w+|содерж[аи]т\w*|говори\w*|сказа(?:ть|но)|писать|написано"
     r"|использ\w+|употребл\w+|называ\w+|назва(?:ть|н[аоы]?)|указыва\w+|указа(?:ть|н[аоы]?)"
 )
 MENTIONING = lazy(
-    rf"(?i)(?:{_SUBJECT})?(?:(?:must|should|has to|needs to|always|долж\w+|нужно|обязательно) )?"
-    rf"(?:{_SAYING}|есть|быть)(?: the following:|:)? (?:об? |про )?(?P<thing>.+)"
+    rf"(?i)(?:{SUBJECT})?(?:(?:must|should|has to|needs to|always|долж\w+|нужно|обязательно) )?"
+    rf"(?:{SAYING}|есть|быть)(?: the following:|:)? (?:об? |про )?(?P<thing>.+)"
 )
 FORBIDDING = lazy(
-    rf"(?i)(?:{_SUBJECT})?(?:(?P<verb>(?:{names.NO}) (?:{_SAYING})|avoids?|избега\w+"
+    rf"(?i)(?:{SUBJECT})?(?:(?P<verb>(?:{names.NO}) (?:{SAYING})|avoids?|избега\w+"
     r"|none of(?: these)?(?=:)|ни одно\w* из(?=:))"
     r"|without|без|(?P<no>no|никаких)|(?P<there_is_no>нет))"
     r":? (?:об? |про )?(?!or |или )(?P<thing>.+)"
-)
-# Not `Name:` or `Requirements:`, which an answer may have to hold.
-HEADING = lazy(
-    rf"(?i)(?!(?:no|not|нет|не):)(?:{_SUBJECT})?"
-    rf"(?:(?P<no>{names.NO}|forbidden|banned|запрещено|избега\w+)|must|should|долж\w+|нужно|обязательно"
-    r"|(?=include|contain|mention|упом|содерж))"
-    rf" ?(?:{_SAYING}|have|быть)?(?: (?:all of )?(?:the following|these)| следующее)?:"
 )
 NAME = lazy(rf"(?:^|{SEPARATOR}|,|{OR}|{AND})(?=\s*([^\W\d][\w ,-]{{0,40}}):(?!//))")
 # `just yes or no` is about the whole answer, where `yes or no` asks for either word.
@@ -117,36 +110,6 @@ def _cut_line(line: str) -> tuple[list[str], Check | None]:
     if not check and line.startswith(("1. ", "1) ")):
         return split(bare, NEXT_ITEM), None
     return [bare] if bare else [], check
-
-
-def under_headings(lines: Sequence[str], column: Column) -> Iterator[tuple[Column, str]]:
-    """Without a line such as `Must include:`. What follows `Avoid:` is a ban in either column."""
-    current = column
-    lines = _with_alternatives(lines)
-    for at, line in enumerate(lines, 1):
-        opens_a_list = line.endswith(":") and at < len(lines)
-        if opens_a_list and (heading := HEADING.fullmatch(line)):
-            current = "must_not_have" if heading["no"] else column
-        elif opens_a_list and at == 1 and line.lower() in ("no:", "без:"):
-            current = "must_not_have"
-        else:
-            yield current, line
-
-
-def _with_alternatives(lines: Sequence[str]) -> list[str]:
-    """The lines under `Any of:` are one criterion, as is a line with the `or …` after it."""
-    joined: list[str] = []
-    is_under_any = False
-    for line in lines:
-        is_plain = ":" not in masked(line) if ":" in line else True
-        if is_under_any and is_plain:
-            joined[-1] += f" {line}" if joined[-1].endswith(":") else f", {line}"
-        elif joined and is_plain and line.lower().startswith(("or ", "или ", "либо ")):
-            joined[-1] += f" {line}"
-        else:
-            joined.append(line)
-            is_under_any = not is_plain and bool(re.fullmatch(ANY_OF, line, re.IGNORECASE))
-    return joined
 
 
 def as_words(cell: str) -> str:
@@ -202,7 +165,7 @@ def items(typed: str) -> list[tuple[str, list[str]]]:
     pieces = [piece for _, options in groups for piece in options]
     if not all(map(_stands_alone, pieces)):
         return [(text, [text])]
-    if re.match(ANY_OF, typed, re.IGNORECASE) or ANY_WILL_DO.search(typed):
+    if pieces and (re.match(ANY_OF, typed, re.IGNORECASE) or ANY_WILL_DO.search(typed)):
         return [(typed, pieces)]
     found = []
     for item, options in groups:
