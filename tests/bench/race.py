@@ -363,12 +363,13 @@ def main():
         for title in options.scenarios:
             scenario = everything[title]
             print(f"\n{title}: {scenario.rows} rows, floor {scenario.floor():g} s")
-            for n, (name, program) in enumerate(racing.items()):
-                runs = []
-                for repeat in range(options.repeats):
+            runs_of = {name: [] for name in racing}
+            for repeat in range(options.repeats):  # in turns, as the machine's speed drifts
+                for name, program in racing.items():
                     folder = scratch / f"{name}-{title}-{repeat}"
                     shutil.copytree(scratch / name / "home", folder / "home")
-                    runs.append(run(name, program, scenario, folder, options))
+                    runs_of[name].append(run(name, program, scenario, folder, options))
+            for n, (name, runs) in enumerate(runs_of.items()):
                 if n == 0:
                     show("", runs[0])
                 show(name, sorted(runs, key=lambda r: r["wall_s"])[len(runs) // 2].values())
