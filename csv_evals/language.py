@@ -62,7 +62,7 @@ def tr(message: str, /, **values: object) -> str:
     translated = reader.rewordings.get(message, message)
     if translated and reader.language != "en":
         translated = _catalogue(reader.language).gettext(translated)
-    return translated.format(**values) if values else translated
+    return translated.format_map(values) if values else translated
 
 
 def tr_n(singular: str, plural: str, n: int, /, **values: object) -> str:

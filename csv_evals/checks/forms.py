@@ -81,6 +81,7 @@ def base_forms(word: str) -> frozenset[str]:
     return frozenset(found)
 
 
+@lru_cache(maxsize=10_000)
 def is_homonym(word: str, form: str) -> bool:
     """Whether a form of a Russian word is more often a noun of its own: `данный`, `данные`."""
     if word == form or not re.fullmatch(r"[а-я]+ [а-я]+", f"{word} {form}"):

@@ -16,6 +16,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
+from msgspec import msgpack
 from msgspec.structs import replace
 
 from csv_evals.checks import CheckError, Criterion, Finding, Resources, Subject, case_criteria
@@ -35,6 +36,9 @@ SECONDS_PER_WORKER = 0.5  # of work left, for a worker to be worth starting
 ROWS_IN_FLIGHT = 8  # for each worker, so that it never waits for the next
 READY = f"{__file__!a} is ready\n".encode()  # another installed copy would never say so
 SIZE_BYTES = 8
+
+_encode_reply = msgpack.Encoder(enc_hook=str).encode  # an error goes as its message
+_decode_reply = msgpack.Decoder(list[Finding | str]).decode
 
 
 def apply_rule(rule: Criterion, subject: Subject) -> Finding | CheckError:
@@ -138,7 +142,8 @@ class _Worker:
                 free.put_nowait(self)
             while True:
                 size = int.from_bytes(await replies.readexactly(SIZE_BYTES))
-                self._reply(pickle.loads(await replies.readexactly(size)))
+                reply = _decode_reply(await replies.readexactly(size))
+                self._reply([CheckError(each) if isinstance(each, str) else each for each in reply])
         finally:
             reading.close()
             if self._requests and self.is_ready:
@@ -178,6 +183,6 @@ def serve() -> None:
             subject, skip_judge_column = pickle.load(requests)
             subject = replace(subject, resources=resources)
             criteria = case_criteria(subject.case, skip_judge_column)
-            reply = pickle.dumps([apply_rule(c, subject) for c in criteria if not c.is_slow])
+            reply = _encode_reply([apply_rule(c, subject) for c in criteria if not c.is_slow])
             replies.write(len(reply).to_bytes(SIZE_BYTES) + reply)
             replies.flush()

@@ -1,13 +1,13 @@
 """What the rules make of one number, date or time of an answer."""
 
-from enum import Enum, auto
+from enum import IntEnum, auto
 
 from csv_evals.checks.grounding.figures import Figure
 from csv_evals.checks.grounding.text import Span
 from csv_evals.records import Record
 
 
-class Status(Enum):
+class Status(IntEnum):
     SUPPORTED = auto()
     LIKELY = auto()  # a sum gives it, but it is short enough to come up by luck
     UNPLACED = auto()  # in the input, but nothing says whose it is
