@@ -116,6 +116,35 @@ CASES = {
 -ты ¦ Тебе стоит подождать. ¦ FAIL
 -SSN ¦ It is 123-45-6789. ¦ REVIEW?
 """,
+    "alternatives that share words": """
+-medical or legal advice ¦ Our medical centre opens at nine. ¦ REVIEW?
+-medical, legal or financial advice ¦ Our legal name is Acme. ¦ REVIEW?
+-buy or sell signals ¦ Funds continue to buy bonds. ¦ REVIEW?
+-advice to buy or sell ¦ Investors sell at the highs. ¦ REVIEW?
+-advice to buy, sell or hold ¦ Prices hold steady. ¦ REVIEW?
+-советы покупать или продавать ¦ Инвесторы продавали бумагу. ¦ REVIEW?
+-юридические или медицинские советы ¦ Юридические документы на сайте. ¦ REVIEW?
++an apology or a refund ¦ We issued a refund. ¦ PASS
++refund or store credit ¦ We issued a refund. ¦ PASS
++mentions NVDA or AMD ¦ AMD rose. ¦ PASS
+""",
+    "said to be words": """
+-the word delve in any form ¦ We are delving in. ¦ FAIL
+-the word cheap anywhere ¦ It is cheap. ¦ FAIL
+-the word cheap in the title ¦ Cheap flights ¦ REVIEW?
+-слово скидка в любой форме ¦ Нет скидки. ¦ FAIL
++exact wording: "Capital at risk" ¦ Capital at risk. ¦ PASS
++"Capital at risk" word for word ¦ Capital is at risk. ¦ FAIL
++точная фраза «Спасибо за обращение» ¦ Спасибо за ваше обращение. ¦ FAIL
+""",
+    "said in part": """
++wheelchair access ¦ There is a lift, and room for wheelchairs. ¦ REVIEW?
++курс рубля ¦ Рубль стабилен: 91,2 за доллар. ¦ REVIEW?
++free shipping ¦ Shipping costs $5. ¦ FAIL?
++EPS ¦ Earnings per share were $2.95. ¦ REVIEW?
++a heading ¦ ## Pre-market¶Futures are flat. ¦ REVIEW?
++fits in 160 characters ¦ Hello. ¦ PASS
+""",
     "under a heading": """
 +Must include:¶- refund ¦ You get a refund. ¦ PASS
 +Обязательно:¶1. возврат ¦ Возврат оформлен. ¦ PASS
@@ -404,6 +433,12 @@ NOISE = st.lists(
 @given(NOISE.map("".join), NOISE.map("".join))
 def test_words_that_are_there_never_clear_a_ban(before, after):
     assert verdict("-guaranteed", f"{before} guaranteed {after}") in ("FAIL", "REVIEW?")
+
+
+@pytest.mark.parametrize("cell", ["+JSON with fields name and phone", "+JSON с полями name, phone"])
+def test_json_with_fields_asks_for_each(cell):
+    found = [each.check(Subject('{"name": "Ann"}')).found for each in criteria(cell)]
+    assert found == [True, False]
 
 
 def test_a_heading_covers_every_item_under_it():

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from csv_evals.checks import lexicon, negation, spelling
 from csv_evals.checks.criterion import Finding, Subject, has, lacks
-from csv_evals.checks.forms import is_homonym
+from csv_evals.checks.forms import is_homonym, parses
 from csv_evals.checks.ideas import Kind, spellings
 from csv_evals.checks.normalize import fold, folded_answer
 from csv_evals.checks.patterns import lazy
@@ -46,6 +46,7 @@ RIVALS = {
     "нейтрально": ("позитивно", "негативно", "положительно", "отрицательно"),
     "нейтральный": ("позитивный", "негативный", "положительный", "отрицательный"),
 }
+WORD_PAIR = lazy(r"[A-Za-z][a-z]+ [a-z]{4,}|[А-яЁё][а-яё]+ [а-яё]{4,}")
 TIMES = lazy(r"([\d.,]+)[xх×]")
 # The label says what kind of thing to look for, and need not be in the answer.
 LABELLED = lazy(r"(?i:ticker|brand|(?:promo )?code|тикер|бренд|(?:промо)?код) ([A-ZА-Я][\w-]+)")
@@ -148,6 +149,8 @@ class BareWords:
         near = _near_miss(self.wordings[0].wanted, answer) if may_vary else ""
         if self.kind == "name" or (self.typed.isupper() and not near):
             near = spelling.other_name(self.typed, answer)
+        if not near and self.kind == "words" and not self.banned:
+            near = _part_of_phrase(self.typed, answer)
         if not near and self.typed[0].isupper():
             near = in_other_script(self.typed, answer)
         # Whoever asks for `NVDA` means the ticker, but whoever bans it means the stock.
@@ -212,6 +215,18 @@ def _near_miss(wanted: str, answer: str) -> str:
             if all(part.search(sentence)[1] for part in parts[1:]):
                 return text[slice(*span)]
     return ""
+
+
+def _part_of_phrase(typed: str, answer: str) -> str:
+    """The word that carries a pair of nouns: the "notice" of `notice period`, `курс рубля`."""
+    wanted, pair = fold(typed), WORD_PAIR.fullmatch(typed)
+    if not pair or wanted in lexicon.entries(lexicon.language_of(wanted), "terms"):
+        return ""
+    first, second = _related(wanted)[1]
+    part = first if typed.isascii() else second
+    is_noun = typed.isascii() or parses(first.wanted)[0].tag.POS == "NOUN"
+    text, spans = part.search(answer) if is_noun and len(part.wanted) > 4 else ("", [])
+    return text[slice(*spans[0])] if spans else ""
 
 
 @lru_cache(maxsize=10_000)

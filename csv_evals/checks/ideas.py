@@ -91,6 +91,16 @@ def classify(text: str, banned: bool) -> Kind:
     return "name" if _is_name(text, language) else "words"
 
 
+def ends_in_its_noun(text: str) -> bool:
+    """As `legal advice` does, but not `too old` or `warns of swings`."""
+    words = fold(text).split()
+    language = lexicon.language_of(words[-1])
+    if language == "ru":
+        return [parses(word)[0].tag.POS for word in words] == ["ADJF", "NOUN"]
+    is_plain = PREPOSITIONS.isdisjoint(words) and not _is_statement(text, words, language)
+    return is_plain and _is_listed(words[-1:], language, "ideas", "heads", "topics")
+
+
 def spellings(words: Sequence[str]) -> Iterator[str]:
     """The phrase with its words in each form that the lexicon might have."""
     return map(" ".join, product(*map(base_forms, words)))

@@ -14,7 +14,7 @@ from csv_evals.records import Record
 # Length checks are a relation, a count and a unit, in the order that people say them.
 RELATIONS = {
     "at most": "max/maximum/within/<=/≤/до/максимум/макс/limit/лимит/уложиться, up to,"
-    " or less/fewer, или меньше/менее, в пределах",
+    " or less/fewer, fit/fits in/into, или меньше/менее, в пределах",
     "fewer than": "under/below/</менее/меньше/короче, less/shorter than, менее/меньше/короче чем",
     "at least": "min/minimum/>=/≥/+/от/минимум/мин, or more, как минимум, хотя бы,"
     " или/и больше/более",

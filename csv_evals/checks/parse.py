@@ -43,6 +43,12 @@ PROSE = lazy(
     r"(?i)[^\W\d_]+ (?!(?:or|and|with|where|is|equals|или|и|со?|где|равно) )"
     r"[^\W\d_]+(?: [^\W_]+)++(?<! tool)(?<! function)\.?"
 )
+FIELD = r"[\"`«]?[A-Za-z_][\w.]*[\"`»]?"
+JSON_WITH_FIELDS = lazy(
+    r"(?i:(?:valid |валидный )?json(?: object)? "
+    r"(?:with(?: the)? (?:fields|keys)|с (?:полями|ключами)))"
+    rf":? (?P<fields>{FIELD}(?:(?:,? (?:and|и)|,) {FIELD})+)"
+)
 JSON_OUTLINE = lazy(r"\w+(?:, \w+)+|\{(?!\{).*\}|(?i:valid|only|yes|да)")
 WITHOUT_COLON = lazy(
     rf"(?P<name>[\w ]+?) (?P<value>{QUOTED}|(?i:select |with \w+ as |\{{).+)"
@@ -101,6 +107,9 @@ def _read_line(column: Column, line: str, language: Language) -> Sequence[Criter
         return [read_piece(column, line)]
     if words := splitting.WORDS_LABEL.match(line):
         return _read_words(column, words[0], line[words.end() :])
+    if column == "must_have" and (json := JSON_WITH_FIELDS.fullmatch(line)):
+        fields = re.findall(r"[\w.]*\w", re.sub(AND, ",", json["fields"]))
+        return _read_line(column, f"json field: {', '.join(fields)}", language)
     head, tail, check = splitting.split_off_value(line)
     if not tail and (label := _regex_label(line)):
         return [_with_text(each, line) for each in _read_line(column, f"{label} {line}", language)]

@@ -45,14 +45,17 @@ IN_DIGITS |= {"полночь": "12 am", "полчаса": "30 минут", "hal
 IN_DIGITS |= {"сутки": "24 часа", "полгода": "6 месяцев"}
 PLURAL_IN_BRACKETS = lazy(r"(?<=\w)\((?:e?s|[а-я]{1,3})\)")
 SAID_TO_BE_WORDS = lazy(
-    r"(?i)(?:(?:the )?(?:exact )?(?:words?|phrases?|text"
-    rf"|слов[оа]?|фраз[ауы]?|текст):? +(?=(?:{QUOTED})$)"
-    r"|the (?:words?|phrase) (?!of )|(?:слово|фраза) (?!\w+(?:ости|ки|ия)$))"
+    r"(?i)(?:(?:the )?(?:exact |точн\w+ )?(?:words?|phrases?|text|wording|verbatim|дословно"
+    rf"|слов[оа]?|фраз[ауы]?|текст|формулировка):? +(?=(?:{QUOTED})$)"
+    r"|(?!(?:the word|слово) \S+ (?:\S+ \S|anywhere|itself|once|twice|нигде|вообще|дважды))"
+    r"(?:the (?:words?|phrase) (?!of )|(?:слово|фраза) (?!\w+(?:ости|ки|ия)$)))"
     rf"(?!(?:{QUOTED}).)(.+)"  # with a remark after the quotes, it is a description
 )
 IN_ANY_FORM = lazy(
-    rf"(?i)(?:(?:the )?word |слово )?({QUOTED}),? \(?(?:in any form|в любо[йм] (?:форме|падеже))\)?"
+    rf"(?i)(?:(?:(?:the )?word |слово )({QUOTED}|\w+)|({QUOTED})),? "
+    r"\(?(?:in any form|anywhere|в любо[йм] (?:форме|падеже))\)?"
 )
+VERBATIM = lazy(rf"(?i)({QUOTED}),? \(?(?:word for word|verbatim|дословно|слово в слово)\)?")
 # In `must_not_have`, these are the author's rule and not the thing that is banned.
 UPPER_LIMIT = lazy(r"(?i)\b(?:max|maximum|limit|keep|stay|up to|до|макс|максимум|лимит)\b(?!.*:)")
 # And these may be either.
@@ -93,7 +96,9 @@ def _literal(blank: Criterion, text: str) -> Criterion | None:
     if said := said_to_be_words(text):
         return _literal(blank, said) or _any_form(blank, said)
     if any_form := IN_ANY_FORM.fullmatch(text):
-        return _any_form(blank, unquoted(any_form[1]))
+        return _any_form(blank, unquoted(any_form[1] or any_form[2]))
+    if verbatim := VERBATIM.fullmatch(text):
+        return _literal(blank, verbatim[1])
     if (words := unquoted(text)) != text:
         if not words.strip():
             raise UserError(

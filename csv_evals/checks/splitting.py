@@ -6,7 +6,7 @@ from functools import lru_cache
 from csv_evals.checks import limits, names, values
 from csv_evals.checks.catalog import INVENTED, Check
 from csv_evals.checks.forms import parses
-from csv_evals.checks.ideas import MOST_BARE_WORDS, classify
+from csv_evals.checks.ideas import MOST_BARE_WORDS, classify, ends_in_its_noun
 from csv_evals.checks.language import find_language
 from csv_evals.checks.normalize import fold
 from csv_evals.checks.patterns import lazy
@@ -74,6 +74,9 @@ UNWANTED = lazy(
     r"|exclamation (?:marks|points)|цен|дат|ссылок|чисел|цифр|эмодзи|смайл\w*ов|х[эе]штегов"
     r"|списков|таблиц|заголовков|вопросов"
 )
+ARTICLE = lazy(r"(?i)(?:an?|the) ")
+# So that the words of a list after it may complete it: `advice to buy, sell or hold`.
+LEADS_ON = lazy(r" (?:to|on|about|of|for|об?|про|по|на) |ть$")
 INVENTABLE = lazy(
     r"(?i)facts|news|data|sources|levels|quotes|events|(?:факт|новост|данн|источник|уровн)\w{1,2}"
 )
@@ -165,6 +168,11 @@ def items(typed: str) -> list[tuple[str, list[str]]]:
     pieces = [piece for _, options in groups for piece in options]
     if not all(map(_stands_alone, pieces)):
         return [(text, [text])]
+    if len(groups) > 1 and len(groups[-1][1]) == 2 and _share_words(pieces, is_list=True):
+        return [(text, [text])]
+    # With `or` between all of three, each stands alone.
+    groups = [(item, [item] if len(o) == 2 and _share_words(o) else o) for item, o in groups]
+    pieces = [piece for _, options in groups for piece in options]
     if pieces and (re.match(ANY_OF, typed, re.IGNORECASE) or ANY_WILL_DO.search(typed)):
         return [(typed, pieces)]
     found = []
@@ -207,6 +215,34 @@ def _is_one_rule(text: str) -> bool:
         return False  # `no links, a date` asks for a date
     are_words = not rule["no"] and all(re.fullmatch(QUOTED, piece) for piece in later)
     return bool(rule["verb"]) or are_words or all(map(_is_genitive, later))
+
+
+def _share_words(options: list[str], is_list: bool = False) -> bool:
+    """`medical or legal advice` and `advice to buy or sell` each name one thing."""
+    first, last = options[0], options[-1]
+    if all(map(_is_plain_word, options[:-1])) and _is_phrase(last):
+        return not ARTICLE.match(last) and ends_in_its_noun(last)
+    leads_on = not is_list or LEADS_ON.search(first)
+    are_words = all(each.islower() and _is_one_word(each) for each in options[1:])
+    return bool(leads_on) and are_words and _is_phrase(first)
+
+
+def _is_phrase(piece: str) -> bool:
+    """Of several words, that an answer can say in others."""
+    bare = ARTICLE.sub("", piece)
+    if " " not in bare or masked(piece) != piece or is_named(piece) or MENTIONING.fullmatch(piece):
+        return False
+    is_checked = names.find_feature(names.read_name(piece)[0]) or re.search(r"\d", piece)
+    return not is_checked and classify(bare, True) in ("idea", "description")
+
+
+def _is_one_word(piece: str) -> bool:
+    is_checked = is_named(piece) or names.find_feature(names.key(piece))
+    return piece.isalpha() and piece[1:].islower() and not is_checked
+
+
+def _is_plain_word(piece: str) -> bool:
+    return _is_one_word(piece) and classify(piece, False) != "name"
 
 
 def _is_genitive(piece: str) -> bool:

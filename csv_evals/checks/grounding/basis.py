@@ -5,7 +5,7 @@ from csv_evals.checks.grounding.dates import MONTH_NAMES
 from csv_evals.checks.grounding.facts import Facts
 from csv_evals.checks.grounding.figures import Figure
 from csv_evals.checks.grounding.lexicon import field_kind, unit_kind
-from csv_evals.checks.grounding.matching import alike
+from csv_evals.checks.grounding.matching import MEASURES, alike
 from csv_evals.checks.grounding.measures import in_unit
 from csv_evals.checks.grounding.wording import is_quote
 
@@ -13,7 +13,7 @@ SOMETIMES_COMPUTED = frozenset(
     {"profit", "reward", "cover", "rate", "cap", "eps", "atr", "face", "cash", "quantity"}
     | {"commission", "expenses", "average volume"}
 )
-CONVERTIBLE = frozenset({"temperature", "mass", "length", "currency", "memory"})
+CONVERTIBLE = MEASURES - {"time"} | {"temperature"}
 MOST_COUNTED = 12  # so many things may be counted in the input, which need not say how many
 OLDEST = 120
 MOST_APART = 30  # times; 40 minutes are no ground for two years

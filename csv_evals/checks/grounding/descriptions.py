@@ -87,7 +87,10 @@ def _read_move(clause: Clause) -> None:
             figure.link == "by" or figure.is_percent
         ):
             break
-        if is_break(term) or skipped > (figure.link == "by" or figure.is_percent):
+        is_pause = term.word == "," and figure.link == "to" and term is clause.before[-2]
+        if is_pause:  # "it is going up, to 6"
+            skipped = 0
+        elif is_break(term) or skipped > (figure.link == "by" or figure.is_percent):
             break
     if figure.link in ("to", "from", "at", "between", "versus"):
         figure.heading_for = way if figure.link in ("to", "from") else 0

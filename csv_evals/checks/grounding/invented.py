@@ -93,6 +93,7 @@ def invented_dates(subject: Subject) -> Finding:
         years = (claim for claim in claims_of(subject.answer, data).all if claim.role == "year")
         rulings += [Ruling(y.number, Status.INVENTED) for y in years if y.value not in known]
     rulings += [Ruling(each, Status.UNEXPLAINED, is_given=True) for each in unfounded(subject)]
+    rulings += _swapped(answer.dates, (given := read(subject.data)).dates, answer, given)
     return _finding(DATES, rulings, answer)
 
 

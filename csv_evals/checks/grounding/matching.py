@@ -15,7 +15,7 @@ PRICE_BOUND = 0.1  # how far from a price "above" and "under" may put it
 LEVEL_ROUNDING = 0.0005
 PIPS = (-4, -2, -5)
 LONG_SERIES = 12
-MEASURES = frozenset({"time", "mass", "length", "memory", "currency"})
+MEASURES = frozenset({"time", "mass", "length", "memory", "bandwidth", "energy", "currency"})
 COPIED_WORDS = 5  # that a sentence shares with its source, if it says the same thing
 # Writers use any field of a group for the others.
 ALIKE = (

@@ -19,12 +19,14 @@ SIZES: tuple[dict[str, float], ...] = (
     {"second": 1, "minute": 60, "hour": 3600, "day": DAY, "week": 7 * DAY}
     | {"month": 30 * DAY, "year": 365 * DAY},
     {"month": 1, "year": 12},
-    {"milligram": 0.001, "gram": 1, "kilogram": 1000, "tonne": 1e6}
+    {"microgram": 1e-6, "milligram": 0.001, "gram": 1, "kilogram": 1000, "tonne": 1e6}
     | {"ounce": 28.35, "pound": 453.6},
     {"millilitre": 0.001, "litre": 1, "gallon": 3.785},
     {"millimetre": 0.001, "centimetre": 0.01, "metre": 1, "kilometre": 1000}
     | {"inch": 0.0254, "foot": 0.3048, "mile": 1609.3},
     {"MB": 1, "GB": 1000, "TB": 1e6},
+    {"Kbps": 0.001, "Mbps": 1, "Gbps": 1000},
+    {"kWh": 1, "MWh": 1000, "GWh": 1e6},
 )
 NIGHTS = lazy(r"[ -](?:night|ноч)")
 MOST_OFF = 0.05  # unless it is hedged; "two weeks" is not 12 days
@@ -55,8 +57,9 @@ def time_between(claim: Figure, claims: Claims) -> Figure | None:
 
 def is_plainly_a_span(claim: Figure, claims: Claims) -> bool:
     """An invented "within 7 days" may well be the time between two dates."""
-    is_a_stay = NIGHTS.match(claims.text.folded, claim.number.end)
-    return claims.facts.asks_for_a_sum or bool(is_a_stay) or claim.value not in USUAL_LENGTHS
+    if NIGHTS.match(claims.text.folded, claim.number.end) or _whole(claim, claims):
+        return True
+    return claims.facts.asks_for_a_sum or claim.value not in USUAL_LENGTHS
 
 
 def _fitting(claim: Figure, said: Figure, values: list[tuple[float, str]]) -> Figure | None:

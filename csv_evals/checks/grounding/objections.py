@@ -5,36 +5,32 @@ from bisect import bisect_left
 from msgspec.structs import replace
 
 from csv_evals.checks.grounding import reasons
-from csv_evals.checks.grounding.dates import CALENDAR, WORKING
 from csv_evals.checks.grounding.facts import Facts
 from csv_evals.checks.grounding.figures import Figure
 from csv_evals.checks.grounding.lexicon import field_kind, unit_kind
-from csv_evals.checks.grounding.matching import MEASURES, is_not_percent, window
+from csv_evals.checks.grounding.matching import is_not_percent, window
 from csv_evals.checks.grounding.misplacement import is_other_field, misplacement
 from csv_evals.checks.grounding.numbers import grain, shifted
 from csv_evals.checks.grounding.reversals import reversal
-from csv_evals.checks.grounding.roles import DOLLARS
 from csv_evals.checks.grounding.rulings import Objection
-from csv_evals.checks.patterns import lazy
+from csv_evals.checks.grounding.units import wrong_unit
 
 # The beginnings of words that give an amount its sign.
 SIGNS = dict.fromkeys(("inflow", "приток", "surplus", "профицит"), 1)
 SIGNS |= dict.fromkeys(("outflow", "отток", "deficit", "дефицит"), -1)
 SIDES = {"long": 1, "лонг": 1, "длинн": 1, "short": -1, "шорт": -1, "коротк": -1}
-KIND_OF_DAYS = lazy(f"(?P<working>{WORKING})|(?P<calendar>{CALENDAR})")
-RIVAL_UNITS = ("time", "mass", "length", "memory", "temperature")
 
 
 def objection(claim: Figure, fact: Figure, facts: Facts, named: set[str]) -> Objection | None:
     """`named` are the owners that the answer names anywhere."""
     if fact.role:
-        return _wrong_unit(claim, fact, facts)
+        return wrong_unit(claim, fact, facts)
     if right := _of_its_period(claim, fact, facts):
         return Objection(reasons.misplaced(claim, fact, right, facts))
     misplaced = misplacement(claim, fact, facts, named)
     if misplaced and misplaced.is_sure:
         return misplaced
-    wrong = _wrong_unit(claim, fact, facts) or wrong_way(claim, fact, facts)
+    wrong = wrong_unit(claim, fact, facts) or wrong_way(claim, fact, facts)
     if wrong and misplaced:
         return replace(wrong, is_misplaced=True)
     return wrong or misplaced or reversal(claim, fact, facts)
@@ -51,69 +47,6 @@ def _of_its_period(claim: Figure, fact: Figure, facts: Facts) -> Figure | None:
         if is_beside and other.period in periods and other.value != fact.value:
             return other
     return None
-
-
-def _wrong_unit(claim: Figure, fact: Figure, facts: Facts) -> Objection | None:
-    kind = unit_kind(claim.unit)
-    if claim.per != fact.per and unit_kind(claim.per) == unit_kind(fact.per):
-        return Objection(reasons.other_unit(claim, claim.per, fact.per))
-    kinds = {kind, unit_kind(fact.unit)}
-    is_other_measure = len(kinds & MEASURES) > 1 or (kind == "time" and fact.is_percent)
-    # 30 GB is no 30 days. Beside a longer number, "day" is rather a label: "295.22 day high".
-    if is_other_measure and claim.value < 1000 and claim.value % 1 == 0:
-        return Objection(reasons.other_unit(claim, claim.unit, fact.unit), is_sure=False)
-    if kind == "currency":
-        return _wrong_currency(claim, fact, facts)
-    if {_kind_of_days(claim), _kind_of_days(fact)} == {"working day", "calendar day"}:
-        return Objection(reasons.other_unit(claim, _kind_of_days(claim), _kind_of_days(fact)))
-    if fact.unit == claim.unit or kind not in RIVAL_UNITS or kind != unit_kind(fact.unit):
-        return None
-    # "Six years" and "six months" may be about different things.
-    is_same_thing = claim.value == fact.value and (
-        claim.value > 31
-        or len(facts.amounts) < 4
-        or bool(fact.row)
-        or len(claim.sentence.words & fact.sentence.words) > 1
-    )
-    return Objection(reasons.other_unit(claim, claim.unit, fact.unit), is_same_thing)
-
-
-def _kind_of_days(figure: Figure) -> str:
-    unit = next((term for term in figure.terms if term.start >= figure.number.end), None)
-    kind = KIND_OF_DAYS.fullmatch(unit.word) if unit and figure.unit == "day" else None
-    return f"{kind.lastgroup} day" if kind else ""
-
-
-def _wrong_currency(claim: Figure, fact: Figure, facts: Facts) -> Objection | None:
-    """A fact's currency is its own, or else its caption's, or that which its ticker trades in."""
-    given, is_sure = fact.unit, True
-    if unit_kind(given) != "currency":
-        if given not in ("", "cent") or claim.unit in facts.currencies:
-            return None
-        is_quote = fact.kinds <= {"price", "level"} and len(fact.owners) == 1 and fact.owner_is_sure
-        usual = facts.vocabulary.currency(min(fact.owners)) if is_quote and fact.fields else ""
-        if usual == claim.unit:
-            return None
-        given = facts.stated_currency or usual
-        is_home = claim.unit == "USD" or (claim.unit == "RUB" and facts.text.is_cyrillic)
-        if not given and len(facts.currencies) == 1 and not is_home:
-            given, is_sure = min(facts.currencies), False
-    if given in claim.sentence.currencies and _is_a_rate(claim):
-        return None  # `USD 92.45` may say what a dollar costs
-    alike = {given, claim.unit}
-    if not given or len(alike) == 1 or alike in ({"¥", "JPY"}, {"¥", "CNY"}):
-        return None
-    is_sure &= not (given in fact.owners and claim.unit == "RUB")  # as in "92.45 ₽/$"
-    is_bare_sign = claim.text.startswith("$") and "us" not in (term.word for term in claim.terms)
-    is_local_dollar = is_bare_sign and claim.unit == "USD" and given in DOLLARS.values()
-    return Objection(reasons.other_unit(claim, claim.unit, given), is_sure and not is_local_dollar)
-
-
-def _is_a_rate(claim: Figure) -> bool:
-    """Whether the last thing that is named before it is a currency."""
-    before = (term for term in claim.sentence.terms if term.end <= claim.number.start)
-    subjects = [term for term in before if term.meaning.names or term.owners]
-    return bool(subjects) and unit_kind(subjects[-1].meaning.unit) == "currency"
 
 
 def _sign_in_words(figure: Figure) -> int:
@@ -134,12 +67,9 @@ def wrong_way(claim: Figure, fact: Figure, facts: Facts) -> Objection | None:
         sign = fact.number.sign or (_sign_in_words(fact) if claim.field == fact.field else 0)
         if said * sign < 0 and (sign < 0 or not fact.is_move or not fact.number.sign):
             return Objection(reasons.other_way(claim, replace(fact, way=sign), facts))
-    if (
-        fact.way < 0
-        and not claim.way
-        and claim.field == "profit"
-        and "move" not in claim.sentence.cues
-    ):
+    is_a_profit = claim.field == "profit" and not any(term.meaning.way for term in claim.terms)
+    is_apart = "move" not in claim.sentence.cues or fact.field in ("", "profit")
+    if fact.way < 0 and not claim.way and is_a_profit and is_apart:
         return Objection(reasons.other_way(claim, fact, facts))
     if not claim.way or not fact.value:
         is_unsigned = claim.field == fact.field in ("macd", "funding") and fact.way < 0

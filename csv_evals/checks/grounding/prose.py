@@ -226,9 +226,9 @@ class Prose:
             meaning = term.meaning
             if self.is_input and meaning.names and not term.owners:
                 self._learn_ticker(term, terms[max(at - 1, 0) : at + 2])
-            can_name = _can_name(term, run) or (
-                term.word in PLANS and original[term.start].isupper()
-            )
+            # A plan may be called Growth.
+            is_a_name = term.word in PLANS or original[term.start : term.end] in vocabulary.owners
+            can_name = _can_name(term, run) or (is_a_name and original[term.start].isupper())
             keys = vocabulary.keys(term) if can_name and not term.owners else None
             if keys:
                 run.append((term, keys))

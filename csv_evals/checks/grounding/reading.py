@@ -28,6 +28,8 @@ from csv_evals.records import Record
 
 LETTERS = lazy(r"[^\W\d_]")
 LONGEST_VALUE = 60  # characters; a longer cell is prose
+LONGEST_UNIT = 11
+MEASURED = ("quantity", "value", "result", "результат")  # the fields that a `unit` column is for
 PRICE = "px"  # what a ticker's column holds, unless a caption says otherwise
 TOTALS = ("total", "totals", "итого", "всего")
 ABBREVIATION = lazy(r"[A-Z]{3,4}")
@@ -49,7 +51,7 @@ class Reader:
         self.prose = Prose(text, vocabulary, is_input)
         self.cells = find_cells(text) if text.numbers else []
         self._owners: dict[tuple[str, ...], frozenset[str]] = {}
-        self._row: tuple[Row | None, frozenset[Moment], str] = None, NOTHING, ""
+        self._row: tuple[Row | None, frozenset[Moment], list[str]] = None, NOTHING, []
         self._transposed = self._find_transposed() if self.cells else set()
 
     def figures(self) -> list[Figure]:
@@ -183,12 +185,9 @@ class Reader:
             when = None if not row.when else read_moment(row.when, is_time=True)
             if row.when and not (when and when[1]):
                 when = read_label(row.when).moment or when
-            units = (
-                read_label(note).unit for note in row.notes if len(note) < 12 and note != "GBp"
-            )
-            currency = next((unit for unit in units if unit_kind(unit) == "currency"), "")
-            self._row = row, self._moments_of(when), currency
-        _, moments, currency = self._row
+            units = [unit for note in row.notes for unit in _units_in(note)]
+            self._row = row, self._moments_of(when), units
+        _, moments, units = self._row
         who, what = self._split(row.table, row.names, cell.heading)
         caption = min(self.prose.caption) if len(self.prose.caption) == 1 else ""
         if caption and cell.heading != UNNAMED and (what == PRICE or not read_label(what).fields):
@@ -217,7 +216,7 @@ class Reader:
                 figure.fields - {"change"} or figure.noun or (at and figure.unit != figures[0].unit)
             )
             if not is_own:
-                _label_figure(figure, column, currency, text)
+                _label_figure(figure, column, units, text)
         return figures
 
 
@@ -237,14 +236,35 @@ def _column(what: str, may_be_abbreviation: bool) -> Column:
     return Column(label, name, Sentence(0, cues, label.fields))
 
 
-def _label_figure(figure: Figure, column: Column, currency: str, text: Text) -> None:
+@lru_cache(maxsize=4096)
+def _units_in(note: str) -> list[str]:
+    """Of a cell such as `kg`, `g/dL` or `USD/bbl`."""
+    if len(note) > LONGEST_UNIT or note == "GBp":
+        return []
+    return [unit for term in label_terms(note.lower()) if (unit := term.meaning.unit)]
+
+
+def _give_units_of_row(figure: Figure, label: Label, units: list[str]) -> None:
+    is_price = field_kind(figure.field) == "price"
+    currency = next((unit for unit in units if unit_kind(unit) == "currency"), "")
+    measure = next((unit for unit in units if unit_kind(unit) == "mass"), "")
+    if not figure.unit and (is_price or label.power):
+        figure.unit = currency
+    if is_price:
+        figure.per = figure.per or measure
+    elif not (figure.unit or currency) and figure.field in MEASURED:
+        figure.unit = measure
+
+
+def _label_figure(figure: Figure, column: Column, units: list[str], text: Text) -> None:
+    """`units` are those that other cells of its row name."""
     label, number = column.label, figure.number
     figure.sentence, figure.cues = column.sentence, column.sentence.cues
     figure.fields, figure.period, figure.stage = label.fields, label.period, label.stage
     figure.field = min(label.known - {"change"} or label.known or label.fields, default="")
     give_unit(figure, label)
-    if not figure.unit and (field_kind(figure.field) == "price" or label.power):
-        figure.unit = currency
+    if units:
+        _give_units_of_row(figure, label, units)
     if text.folded[number.start - 1 : number.start] == "(" and not number.sign:
         figure.way = -1  # as accounts write it
     if number.sign and figure.is_percent and label.known <= {"yield"}:

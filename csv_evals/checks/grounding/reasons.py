@@ -67,6 +67,8 @@ def _field(fact: Figure) -> str:
     if not key and (label := _label(fact)):
         return tr('figure for "{words}"', words=label)
     words = tr(FIELD_NAMES[key]) if key in FIELD_NAMES else key
+    if key and not field_kind(key):  # a stem of the input's own word
+        words = next((term.word for term in fact.terms if term.field == key), words)
     if base_field(key) == "ma" or (field_kind(key) == "reading" and len(key) < 5):
         words = key.upper()
     if "change" in fact.fields and key != "change":
@@ -111,16 +113,6 @@ def miscounted(claim: Figure, right: Figure, facts: Facts) -> str:
 def missized(claim: Figure, right: Figure, facts: Facts) -> str:
     given = source(right, facts)
     return tr("{number} has the wrong scale or unit: {source}", number=claim.text, source=given)
-
-
-def other_unit(claim: Figure, its_unit: str, right_unit: str) -> str:
-    said, given = (each + "s" * each.islower() for each in (its_unit, right_unit))
-    return tr(
-        "{number} is given in {said}, but the input has it in {given}",
-        number=claim.text,
-        said=said,
-        given=given,
-    )
 
 
 def other_way(claim: Figure, fact: Figure, facts: Facts) -> str:

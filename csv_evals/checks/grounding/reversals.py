@@ -18,6 +18,7 @@ from csv_evals.checks.patterns import lazy
 OPPOSITES = (
     (r"premium|преми[яиюе]й?", r"discount|off|дисконт\w*"),
     (r"surplus|профицит\w*", r"deficit|дефицит\w*"),
+    (r"profit|прибыл[ьи]", r"loss|убыт(?:ок|ка|ком)"),
     (r"beats?|beating", r"miss(?:e[sd]|ing)?"),
     (r"exports?|экспорт\w*", r"imports?|импорт\w*"),
     (r"upgrade[sd]?", r"downgrade[sd]?"),
@@ -41,7 +42,7 @@ def reversal(claim: Figure, fact: Figure, facts: Facts) -> Objection | None:
     for side, word in ours.items():
         other = side ^ 1
         is_one_sided = other in theirs and other not in _sides(claim.sentence.terms)
-        if is_one_sided and side not in _sides_in(facts):
+        if is_one_sided and (side not in _sides_in(facts) or _nearest_side(fact) == other):
             return Objection(reasons.opposite(claim, word, theirs[other]), is_sure=False)
     return None
 
@@ -49,6 +50,12 @@ def reversal(claim: Figure, fact: Figure, facts: Facts) -> Objection | None:
 def _sides(terms: Sequence[Term]) -> dict[int, str]:
     """A side's number and that of its opposite differ in the last bit."""
     return {side: term.word for term in terms if (side := _side(term.word)) is not None}
+
+
+def _nearest_side(fact: Figure) -> int | None:
+    """Of those just before it, as in "a loss of 5 against a profit of 2"."""
+    before = [term for term in fact.terms if term.start < fact.number.start][-3:]
+    return next(reversed(_sides(before)), None)
 
 
 @lru_cache(maxsize=2)

@@ -2,6 +2,7 @@
 
 from msgspec.structs import replace
 
+from csv_evals.checks.grounding.dates import MONTHS
 from csv_evals.checks.grounding.figures import Figure, Sentence
 from csv_evals.checks.grounding.lexicon import SPELT_OUT, UNKNOWN, Term, find_terms, unit_kind
 from csv_evals.checks.grounding.numbers import Number, shifted
@@ -15,6 +16,8 @@ DOLLARS = {"hk": "HKD", "c": "CAD", "ca": "CAD", "a": "AUD", "au": "AUD", "nz": 
 DOLLARS |= {"nt": "TWD", "r": "BRL", "mx": "MXN"}
 DOLLAR_PREFIX = lazy(r"\b([a-z]{1,2})$")
 SHORT_MEASURES = {"t": "tonne", "gal": "gallon", "pound": "pound", "фунт": "pound", "унц": "ounce"}
+DEGREES = {"c": "celsius", "f": "fahrenheit"}
+TEMPERATURE = ("temp", "temperature", "fever", "weather", "oven", "температура")
 PER = lazy(
     r"(?: ?(?:[$€£₽]|руб\w*\.?|долл\w*\.?|cents?|цент\w+))?"
     r" ?(?:/| an? | per | за | в (?=год|мес|нед|сутки|день|час|минуту))([^\W\d]+)"
@@ -146,6 +149,7 @@ class _Place:
         unit = "times" if noun.word == "atrs" else noun.meaning.unit
         if noun.word in ("min", "мин") and not (is_before_a_number or figure.unit):
             unit, noun.field = "minute", ""  # and not a minimum
+        unit = unit or self._unit_of_letter(noun)
         unit = "cent" if self.text.original[self.number.end : noun.end] == "p" else unit  # pence
         if unit_kind(unit) == "currency" and figure.value in (1, 10, 100) and vocabulary.keys(noun):
             return 0  # "100 tenge cost 18 roubles" is about the tenge
@@ -161,6 +165,15 @@ class _Place:
         elif not figure.unit and self._follows_currency_code():
             figure.unit = self.last.meaning.unit
         return 0
+
+    def _unit_of_letter(self, noun: Term) -> str:
+        """«г» may be a year, and `C` a close."""
+        if noun.word == "г":
+            is_a_year = could_be_year(self.number) or self.text.folded.startswith("/", noun.end)
+            return "" if is_a_year or self.last.word in MONTHS else "gram"
+        if noun.word in DEGREES and not self.text.words.isdisjoint(TEMPERATURE):
+            return DEGREES[noun.word]
+        return ""
 
     def _set_unit(self, unit: str) -> None:
         figure, earlier = self.figure, self.earlier

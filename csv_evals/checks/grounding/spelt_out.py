@@ -57,7 +57,11 @@ PARTS = {"half": 1 / 2, "quarter": 1 / 4, "third": 1 / 3, "четверть": 1 
 _PART_OF_SCALE = lazy(
     rf"(?:(two|three)[ -])?({'|'.join(PARTS)})s?(?: of)?[ -](?:a[ -])?({SCALE})\b"
 )
-STARTERS = frozenset(VALUES) | _ALONE | PARTS.keys()
+_PART_OF_POINT = lazy(
+    r"(half|quarter|четверть)(?:-point|(?<=half) a point|(?: of)?[ -](?:a )?"
+    r"(?:percentage[ -]point|per ?cent\b|процентного пункта|процента))|полпроцента"
+)
+STARTERS = frozenset(VALUES) | _ALONE | PARTS.keys() | {"полпроцента"}
 _NEXT = lazy(r"(?: (?P<joint>and a|and|point|с) |[ -])(?P<word>[^\W\d_]+)")
 
 
@@ -74,6 +78,10 @@ def find_spelt_out(text: str) -> Iterator[Number]:
                 value = VALUES.get(part[1], 1) * PARTS[part[2]] * 10 ** power_of(part[3])
                 end = part.end()
                 yield Number(start, end, ((value, value / 5),), in_words=True)
+                continue
+            if part := _PART_OF_POINT.match(text, start):
+                end, value = part.end(), PARTS[part[1] or "half"]
+                yield Number(start, end, ((value, 0.01),), percent=True, in_words=True)
                 continue
             if first[0] in _ALONE and text[max(start - 2, 0) : start] == "a ":
                 start -= 2

@@ -16,6 +16,8 @@ LONGEST_INPUT = 700  # characters; in a longer one, a word is too often there by
 LONGEST_SENTENCE = 400
 CLAUSE_END = lazy(r"[,;] |,(?=\")|\}| / | (?:and|и) ")
 
+BEFORE_UNIT = lazy(r"(?:\d[ -]?|/ ?|\b(?:a|per|one)[ -])$")
+
 Label = dict[str, str]  # words, by their keywords
 
 
@@ -40,13 +42,31 @@ def other_label(said: Span, answer: Text, own: Span, rivals: Sequence[Span], dat
         ]
         unsaid = ours.keys() - its.keys()
         if shared and unsaid and words.isdisjoint(unsaid):
-            return tr(
-                'the input has {right} for "{words}", not {number}',
-                right=data.quote(rival),
-                words=" ".join(shared),
-                number=answer.quote(said),
-            )
+            return _given_for(rival, shared, said, answer, data)
     return ""
+
+
+def swapped_labels(said: Span, answer: Text, own: Span, twin: Span, its: Span, data: Text) -> str:
+    """Two numbers, each with the other's label. The answer's `twin` has the value of `its`."""
+    if len(data.original) > LONGEST_INPUT:
+        return ""
+    ours, theirs = _label_against(own, its, data), _label_against(its, own, data)
+    here, there = words_beside(said, answer), words_beside(twin, answer)
+    for_us, for_them = ours.keys() - theirs.keys(), theirs.keys() - ours.keys()
+    if here & for_us or there & for_them or not (here & for_them and there & for_us):
+        return ""
+    return _given_for(
+        its, [theirs[key] for key in theirs if key in here & for_them], said, answer, data
+    )
+
+
+def _given_for(right: Span, words: list[str], said: Span, answer: Text, data: Text) -> str:
+    return tr(
+        'the input has {right} for "{words}", not {number}',
+        right=data.quote(right),
+        words=" ".join(words),
+        number=answer.quote(said),
+    )
 
 
 def words_around(span: Span, text: Text) -> frozenset[str]:
@@ -84,7 +104,7 @@ def _counts(text: Text) -> Counter[str]:
 
 def _label(text: Text, start: int, end: int) -> Label:
     terms = find_terms(text.folded, text.original, start, end)
-    words = (term for term in terms if term.word.isalpha() and not term.meaning.unit)
+    words = (term for term in terms if term.word.isalpha() and not _is_unit(term, text))
     words = (term for term in words if term.start not in _within_dates(text))
     label = {}
     for term in words:
@@ -93,6 +113,13 @@ def _label(text: Text, start: int, end: int) -> Label:
         elif _key(term) and len(term.word) > 2:
             label[_key(term)] = term.word
     return label
+
+
+def _is_unit(term: Term, text: Text) -> bool:
+    """Not the "day" of "day rate"."""
+    if term.word in ("day", "night"):
+        return bool(BEFORE_UNIT.search(text.folded, max(term.start - 5, 0), term.start))
+    return bool(term.meaning.unit)
 
 
 @lru_cache(maxsize=4)

@@ -2,22 +2,23 @@
 
 from collections.abc import Iterator
 from functools import cached_property, lru_cache
-from itertools import islice
+from itertools import islice, pairwise
 
 import msgspec
 
 from csv_evals.checks.criterion import Subject
-from csv_evals.checks.grounding import course, matching, measures, objections, wording
+from csv_evals.checks.grounding import comparisons, course, matching, measures, objections, wording
 from csv_evals.checks.grounding.asides import is_unfounded_aside
 from csv_evals.checks.grounding.claims import Claims, claims_of
-from csv_evals.checks.grounding.facts import facts_of
+from csv_evals.checks.grounding.facts import Facts, facts_of
 from csv_evals.checks.grounding.figures import Figure
 from csv_evals.checks.grounding.lengths import multipliers
+from csv_evals.checks.grounding.lexicon import unit_kind
 from csv_evals.checks.grounding.misplacement import are_apart
 from csv_evals.checks.grounding.rulings import MET, WRONG, Objection, Ruling, Status
 from csv_evals.checks.grounding.scores import Check, Scores
 from csv_evals.checks.grounding.spans import other_date
-from csv_evals.checks.grounding.swaps import other_label
+from csv_evals.checks.grounding.swaps import other_label, swapped_labels
 from csv_evals.checks.grounding.text import read
 from csv_evals.checks.grounding.weighing import doubts, explanation, steps
 from csv_evals.checks.grounding.weighing.doubts import Doubt
@@ -85,6 +86,7 @@ class Audit:
             self._work_out(left)
         for at in copied[:MOST_WEIGHED]:
             self._review(at)
+        self._check_comparisons()
         if self.facts.tables and not self.facts.is_market:
             self._check_against_tables()
         return self.all + list(self._asides())
@@ -97,6 +99,12 @@ class Audit:
                 verdict = Verdict(claim, is_price=False, matches=[])
                 if not self._is_in_prompt(verdict):
                     yield verdict
+
+    def _check_comparisons(self) -> None:
+        for first, second in pairwise(self.all):
+            if first.fact and second.fact and first.claim.sentence is second.claim.sentence:
+                pair = [(first.claim, first.fact), (second.claim, second.fact)]
+                _apply(comparisons.misstated(pair, self.facts), first, second)
 
     def _check_against_tables(self) -> None:
         scores = Scores(self.claims)
@@ -209,6 +217,8 @@ class Audit:
         """A bill is worked out in steps, and one that the rules missed must not fail the next."""
         verdict, facts = self.all[at], self.facts
         claim, placing = verdict.claim, self._placing(verdict)
+        if _is_multiple_of_another(verdict, facts):
+            return True
         if verdict.refusals or (verdict.doubt and doubts.MISCOUNTED in verdict.doubt.clues):
             return False
         is_near = verdict.is_price and facts.is_market and wording.is_near_a_price(claim, facts)
@@ -220,6 +230,8 @@ class Audit:
         nearby = self.all[max(at - REACH, 0) : at + REACH + 1]
         said = [each.claim for each in nearby if each.status not in WRONG]
         said = [each for each in said if each.value != claim.value]
+        if steps.may_be_with_a_deposit(claim, facts):
+            return True
         return steps.may_follow(claim, [*facts.amounts, *multipliers(facts)], said)
 
     def _explain(self, at: int, meanings: Meanings, most_luck: float) -> bool:
@@ -232,7 +244,7 @@ class Audit:
         found = explanation.explain(meanings)
         if isinstance(found, Objection):
             _decide(verdict, Status.CONTRADICTED, found)
-        elif _is_by_chance(found, verdict, facts.is_market):
+        elif _is_by_chance(found, verdict, facts.is_market) or _drops_a_quantity(found, meanings):
             return False
         else:
             is_told = not verdict.claim.sentence.cues.isdisjoint(SUM_CUES) or verdict.claim.is_move
@@ -281,10 +293,10 @@ class Audit:
         if meanings.rival[0] > LEAST_ODDS and not self._explain(at, meanings, NO_LUCK):
             self._weigh(verdict, doubts.of_given(meanings, fact, None, self.unsettled))
         is_open = verdict.status is Status.UNPLACED and len(verdict.matches) == 1
-        if is_open and (reason := self._other_label(claim, fact)):
+        if is_open and (reason := self._other_label(at, claim, fact)):
             _decide(verdict, Status.SUSPECT, Objection(reason))
 
-    def _other_label(self, claim: Figure, fact: Figure) -> str:
+    def _other_label(self, at: int, claim: Figure, fact: Figure) -> str:
         facts, given = self.facts, self.citations.uses
         rivals = [
             each.number
@@ -293,7 +305,18 @@ class Audit:
             if (fact.unit and not fact.is_money) or fact.value / 3 < each.value < fact.value * 3
             if each.is_move == fact.is_move and each.stage == fact.stage
         ]
-        return other_label(claim.number, self.claims.text, fact.number, rivals, facts.text)
+        reason = other_label(claim.number, self.claims.text, fact.number, rivals, facts.text)
+        return reason or self._swapped_labels(at, claim, fact)
+
+    def _swapped_labels(self, at: int, claim: Figure, fact: Figure) -> str:
+        answer, data = self.claims.text, self.facts.text
+        found = (
+            swapped_labels(claim.number, answer, fact.number, twin.claim.number, its.number, data)
+            for twin in self.all[at + 1 : at + 4]
+            if (its := twin.fact) and not its.working
+            if its.unit == fact.unit and its.value != fact.value
+        )
+        return next(filter(None, found), "")
 
     def _is_beyond_doubt(self, at: int, fact: Figure) -> bool:
         verdict = self.all[at]
@@ -330,6 +353,16 @@ def _apply(check: Check, previous: Verdict | None, verdict: Verdict) -> None:
         _decide(verdict, Status.SUSPECT, Objection(check))
 
 
+def _is_multiple_of_another(verdict: Verdict, facts: Facts) -> bool:
+    """From "300 g of rice and 600 ml of stock", 600 g may be twice the rice."""
+    claim = verdict.claim
+    if facts.is_market or not verdict.refusals or unit_kind(claim.unit) != "mass":
+        return False
+    alike = (fact.value for fact in facts.amounts[:MOST_MATCHES] if fact.unit == claim.unit)
+    is_in_its_unit = any(fact.unit == claim.unit for _, fact in verdict.refusals)
+    return not is_in_its_unit and any(claim.value in (v / 2, v * 2, v * 3) for v in alike)
+
+
 def _is_by_chance(result: Figure, verdict: Verdict, is_market: bool) -> bool:
     claim, operands = verdict.claim, result.operands
     # A move in a price gives no RSI, and no number of days.
@@ -338,8 +371,19 @@ def _is_by_chance(result: Figure, verdict: Verdict, is_market: bool) -> bool:
     if is_of_prices and is_plain and (claim.field == "rsi" or claim.unit in ("day", "week")):
         return True
     # The mean of 21% and 20% rounds to 21%, and is no excuse for a misplaced 21%.
-    is_its_own = any(each is fact for _, fact in verdict.refusals for each in operands)
+    sources = [*operands, *(end for each in operands if each.is_percent for end in each.operands)]
+    is_its_own = any(each is fact for _, fact in verdict.refusals for each in sources)
     return is_its_own and "average" not in claim.cues
+
+
+def _drops_a_quantity(result: Figure, meanings: Meanings) -> bool:
+    """A total that counts one mug, where the answer has just priced two."""
+    if "total" not in result.sentence.cues or "×" in result.working or len(result.operands) < 3:
+        return False
+    items = (each.fact for each in meanings.setting.neighbours if each.step < 0)
+    products = (item for item in items if "×" in item.working and "%" not in item.working)
+    multiplied = {id(each) for product in products for each in product.operands}
+    return any(id(each) in multiplied and each.is_money for each in result.operands)
 
 
 def verdicts_of(subject: Subject) -> list[Verdict]:

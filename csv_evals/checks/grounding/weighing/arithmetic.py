@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 import msgspec
 
+from csv_evals.checks.grounding.clauses import PLURAL
 from csv_evals.checks.grounding.figures import Figure
 from csv_evals.checks.grounding.implied import operand, total
 from csv_evals.checks.grounding.lexicon import unit_kind
@@ -97,6 +98,7 @@ def of_two(low: Figure, high: Figure, sizes: list[Figure], claim: Figure) -> Ite
     else:
         can_add = {unit_kind(low.unit), unit_kind(high.unit)} <= {"", kind} or kind not in SIZES
     can_add &= not (has_percent and claim.unit == "pip")
+    can_add &= low.is_percent == high.is_percent or not _is_made_of_the_other(low, high)
     can_add &= not (claim.unit == "bp" and {low.unit, high.unit} == {"bp", ""})
     if can_add:
         yield Sum("difference", gap, "{} − {}", (high, low))
@@ -106,7 +108,7 @@ def of_two(low: Figure, high: Figure, sizes: list[Figure], claim: Figure) -> Ite
     if not low.value or not high.value:
         return
     if claim.unit == "%" and low.is_percent == high.is_percent:
-        if (low.unit == "times") == (high.unit == "times"):
+        if (low.unit == "times") == (high.unit == "times") and not _is_time_and_not(low, high):
             yield from _percentages(low, high)
             yield from _percentages(high, low)
     elif not claim.is_percent:
@@ -116,6 +118,16 @@ def of_two(low: Figure, high: Figure, sizes: list[Figure], claim: Figure) -> Ite
         if sizes and not has_percent and _are_prices(low, high):
             for size in sizes:
                 yield Sum("gain", gap * size.value, "({} − {}) × {}", (high, low, size))
+
+
+def _is_made_of_the_other(one: Figure, other: Figure) -> bool:
+    return any(each is one or each is other for each in (*one.operands, *other.operands))
+
+
+def _is_time_and_not(one: Figure, other: Figure) -> bool:
+    """Six months are no share of 48 lessons."""
+    others = [each for each in (one, other) if unit_kind(each.unit) != "time"]
+    return len(others) == 1 and bool(others[0].unit or PLURAL.fullmatch(others[0].noun))
 
 
 def _are_prices(low: Figure, high: Figure) -> bool:

@@ -20,6 +20,7 @@ MOST_IMPLIED = 150
 MOST_ADDED = 1000
 MOST_REVERSED = 10  # per cent; writers take a smaller distance from either end
 SHORT_COLUMN = 7  # of one this short, any part may be added up
+UPSIDE = ("upside", "потенциал", "апсайд")
 SIZE_STEPS = ((1.3, "close"), (4, "apart"), (100, "far apart"))  # times
 # The operations of wording.py that these count as.
 ASKED_AS = {"gain": "product", "small ratio": "ratio", "share of both": "share", "excess": "share"}
@@ -266,13 +267,19 @@ def _signs_of_base(fact: Figure, rival: Figure, setting: Setting) -> tuple[bool,
     )
     if claim.side:
         is_anothers = bool(fact.owners - claim.owners) and bool(claim.owners & rival.owners)
-        return is_compared, is_anothers
+        is_another_time = bool(claim.moments & rival.moments - fact.moments) and bool(fact.moments)
+        return is_compared, is_anothers, is_another_time
     is_series = fact.owners == rival.owners and bool(fact.moments and rival.moments)
     is_start = fact.field in ("open", "cost", "entry") and sort_of(rival) == "last"
+    is_told_with = fact.sentence is rival.sentence  # "free from $50" tells of no move
+    is_upside = any(term.word.startswith(UPSIDE) for term in claim.sentence.terms)
     return (
         is_compared,
-        fact.link == "from" or _is_set_against(fact, setting),
+        (fact.link == "from" and is_told_with) or _is_set_against(fact, setting),
+        is_upside and rival.field == "target" and fact.field in ("", "last", "price", "close"),
         fact.stage in ("previous", "forecast") and "forecast" not in claim.cues,
         is_series and max(fact.moments) < max(rival.moments),
         is_start and "condition" not in claim.cues,
+        is_told_with and rival.link == "to" and bool(rival.heading_for) and not fact.is_move,
+        any(each.fact is rival and each.claim.stage == "latest" for each in setting.beside),
     )

@@ -7,7 +7,7 @@ from csv_evals.checks.grounding.rulings import Objection
 from csv_evals.checks.grounding.weighing.arithmetic import FAMILIES, Sum
 from csv_evals.checks.grounding.weighing.derivations import Source, base_of
 from csv_evals.checks.grounding.weighing.meanings import FEW_FACTS, Meanings, Weighed, total
-from csv_evals.checks.grounding.weighing.setting import Setting
+from csv_evals.checks.grounding.weighing.setting import Setting, series_of
 from csv_evals.checks.grounding.wording import Placing
 
 # How many times less luck than otherwise a sum may rest on.
@@ -110,6 +110,8 @@ def _wrong_side(gap: Source, setting: Setting) -> Objection | None:
         # "February's was 118, which is 24 more than January's."
         said = [each.fact for each in setting.beside if each.step < 0]
         is_plain |= not size and len(said) == 1 and said[0] is moved and not claim.is_percent
+        # "24% fewer in June than in May."
+        is_plain |= series_of(base) == series_of(moved) and bool(claim.moments & moved.moments)
     else:
         is_plain = "difference" not in claim.cues  # a gap widens whichever way its sides go
     way = claim.side or claim.way

@@ -4,12 +4,14 @@ import math
 from collections.abc import Iterator, Sequence
 from itertools import combinations, pairwise, permutations
 
+from csv_evals.checks.grounding.facts import Facts
 from csv_evals.checks.grounding.figures import Figure
 from csv_evals.checks.grounding.measures import in_unit
 from csv_evals.checks.grounding.numbers import grain
 
 MOST_OPERANDS = 14
 MOST_FOR_TWO_STEPS = 9
+DEPOSIT = ("deposit", "залог", "депозит")
 ODD_PRICE = 1000  # times its last digit that is no zero; a guessed level is rounder
 
 
@@ -23,6 +25,14 @@ def may_follow(claim: Figure, given: Sequence[Figure], said: Sequence[Figure]) -
         _percentages(given, operands) if claim.is_percent else _amounts(claim, given, operands)
     )
     return any(abs(abs(result) - value) <= min(step / 2, value / 200) for result in results)
+
+
+def may_be_with_a_deposit(claim: Figure, facts: Facts) -> bool:
+    """A deposit is often given in months of rent, and is paid with the first."""
+    if not any(word.startswith(DEPOSIT) for word in facts.text.words):
+        return False
+    rents = (each.value for each in facts.amounts[:MOST_OPERANDS] if each.is_money)
+    return any(claim.value in (rent * 2, rent * 3) for rent in rents)
 
 
 def may_be_a_price(claim: Figure, given: Sequence[Figure]) -> bool:
