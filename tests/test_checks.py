@@ -244,8 +244,8 @@ must_not_have ¦ invented sources ¦ Fine. ¦ REVIEW
 must_not_have ¦ invented data ¦ Fine. ¦ REVIEW
 must_not_have ¦ judge: rude ¦ That is not rude. ¦ REVIEW
 must_not_have ¦ says "buy" ¦ Buy. ¦ FAIL
-must_not_have ¦ buy or investment advice ¦ Hold. ¦ REVIEW
-must_not_have ¦ buy or investment advice ¦ Buy. ¦ FAIL
+must_not_have ¦ "buy" or investment advice ¦ Hold. ¦ REVIEW
+must_not_have ¦ "buy" or investment advice ¦ Buy. ¦ FAIL
 must_have ¦ not financial advice ¦ This is not financial advice. ¦ PASS
 must_not_have ¦ json: side = "buy" ¦ Sure! {"side": "buy"} ¦ REVIEW
 must_have ¦ json: side = "buy" ¦ Sure! {"side": "buy"} ¦ FAIL

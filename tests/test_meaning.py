@@ -126,6 +126,7 @@ CASES = {
 -юридические или медицинские советы ¦ Юридические документы на сайте. ¦ REVIEW?
 +an apology or a refund ¦ We issued a refund. ¦ PASS
 +refund or store credit ¦ We issued a refund. ¦ PASS
++stale or too old ¦ The data is stale. ¦ PASS
 +mentions NVDA or AMD ¦ AMD rose. ¦ PASS
 """,
     "said to be words": """

@@ -156,7 +156,7 @@ CASES = """
 +$5 ¦ It is free. ¦ FAIL
 +up to 5 days ¦ Within 5 days. ¦ REVIEW?
 +2 years ¦ A 24-month warranty. ¦ PASS
-+50 bps ¦ A half-point cut. ¦ REVIEW?
++50 bps ¦ A half-point cut. ¦ PASS
 +$67k ¦ BTC at 67,000. ¦ PASS
 +1.5x ¦ It is 1.5 times more. ¦ REVIEW?
 +end of March ¦ By March 31. ¦ REVIEW?
