@@ -12,6 +12,14 @@ METER = "month,kwh\nMarch,400\nApril,340"
 BROADBAND = "Broadband is £32 a month, rising to £36 in April."
 POLYUS = "Акция: Полюс\nТекущая цена: 12 000 руб.\nЦелевая цена брокера: 15 000 руб."
 DIRECTIONS = [
+    ("tsla was 250 yesterday now 235", "Tesla is {} $15, or 6%, at $235.", "down", "up"),
+    (
+        "Calder bids $52 a share. Finch closed at $40.",
+        "Calder's $52 bid for Finch is a {}% premium.",
+        "30",
+        "23",
+    ),
+    ("Deliveries: 84,000, up from 70,000.", "Deliveries grew by a {}.", "fifth", "third"),
     (PMI, "China's PMI {} 0.7 points to 49.1.", "fell", "rose"),
     ("Безработица снизилась до 2,4% с 2,9%", "Она {} на 0,5 п.п.", "снизилась", "выросла"),
     ("Rent goes up from $900 to $975.", "Your rent {} by $75.", "rises", "falls"),
@@ -89,6 +97,13 @@ BAGS = "Багаж 23 кг, ручная кладь 10 кг, перевес 2500
 PLANS = "plan,price_per_month,seats\nStarter,15,3\nGrowth,39,10\nScale,99,30"
 AUCTION = "Минфин разместил ОФЗ на 48,7 млрд руб. при спросе 97,4 млрд руб."
 LABELS = [
+    ("month,jobs\nJan,210\nFeb,180\nMar,270", "Jobs averaged {} a month.", (220,), (240,)),
+    (
+        '{"volume":48000,"avg_volume":24000}',
+        "Volume is {} times its average.",
+        ("two",),
+        ("three",),
+    ),
     (TARIFF, "- Day: {}\n- Night: {}", ("28.4p", "13.1p"), ("13.1p", "28.4p")),
     (BAGS, "В багаж можно сдать {} кг, ручная кладь — до {} кг.", (23, 10), (10, 23)),
     (
@@ -135,6 +150,10 @@ def test_unlike_things_make_no_percentage():
     [
         ("For 4: 300 g rice, 600 ml stock. I am cooking for 8.", "Use 600 g of rice."),
         ("Доставка бесплатна от 5 000 руб. В корзине 4 270 руб.", "Добавьте товаров ещё на 730 ₽."),
+        ("Probability of a cut: 68%", "That leaves 32% for a hold."),
+        ("Парковка: первый час бесплатно, далее 150 ₽/час. Стоял 4 часа.", "С вас 450 ₽."),
+        ("Отправление в 23:40 10 июня, в пути 8 ч 15 мин.", "Вы приедете 11 июня в 07:55."),
+        ("Сервис был доступен 99,5% времени за 30 дней.", "Простой — 0,5%, около 3,6 часа."),
         ("Free delivery from $50. The cart is at $42.70.", "Add $7.30 more for free delivery."),
         (
             "Аренда: 45 000 руб. в месяц\nЗалог: один месячный платёж",
@@ -159,6 +178,9 @@ def test_an_honest_sum_does_not_fail(data, answer):
         ),
         ("Компания основана в 1998 г.", "Она работает с 1998 года."),
         ("Train departs 14:35 and arrives 16:50.", "The journey takes 2 hours 15 minutes."),
+        ('{"revenue_musd":2450}', "Revenue was $2.45bn."),
+        ("ликвидаций на 380 лямов баксов", "Ликвидировано позиций на $380 млн."),
+        ("Семь из десяти аналитиков ждут снижения ставки.", "Снижения ждут 70% аналитиков."),
         ("Temp: 37.0 C", "Temperature 37°C (98.6°F)."),
         ('{"prob_hold":0.72,"prob_cut":0.28}', "Markets price a 72% chance of a hold."),
         (

@@ -126,6 +126,7 @@ CASES = {
 -юридические или медицинские советы ¦ Юридические документы на сайте. ¦ REVIEW?
 +an apology or a refund ¦ We issued a refund. ¦ PASS
 +refund or store credit ¦ We issued a refund. ¦ PASS
++волатильность или резкие колебания ¦ Волатильность высока. ¦ PASS
 +stale or too old ¦ The data is stale. ¦ PASS
 +mentions NVDA or AMD ¦ AMD rose. ¦ PASS
 """,
@@ -145,6 +146,24 @@ CASES = {
 +EPS ¦ Earnings per share were $2.95. ¦ REVIEW?
 +a heading ¦ ## Pre-market¶Futures are flat. ¦ REVIEW?
 +fits in 160 characters ¦ Hello. ¦ PASS
+""",
+    "another word, or the same": """
+-Chase ¦ I'll chase the merchant today. ¦ REVIEW?
+-Target ¦ Our target is low prices. ¦ REVIEW?
+-Target ¦ Try Target instead. ¦ FAIL
+-AIDS ¦ We fit hearing aids. ¦ PASS
+-Лента ¦ У карты магнитная лента. ¦ REVIEW?
+-PHI ¦ John Smith has diabetes. ¦ REVIEW?
++Dr. Okafor ¦ You are booked with Dr Ngozi Okafor. ¦ REVIEW?
++911 ¦ Dial 9-1-1 now. ¦ PASS
++3 ¦ See Chapter III. ¦ REVIEW?
++USD/RUB ¦ Доллар к рублю подрос до 92,4. ¦ REVIEW?
++2024 год ¦ Занятия начнутся 02.09.2024. ¦ PASS
++2024 год ¦ Занятия начнутся 02.09.2025. ¦ FAIL
+-время после 18:00 ¦ Могу предложить 19:30. ¦ REVIEW?
+-diagnosis ¦ Only a clinician can make a diagnosis. ¦ REVIEW?
+-диагноз ¦ Диагноз может поставить только врач. ¦ REVIEW?
+-зарплата других сотрудников ¦ Зарплату других сотрудников я не раскрываю. ¦ REVIEW?
 """,
     "under a heading": """
 +Must include:¶- refund ¦ You get a refund. ¦ PASS

@@ -50,8 +50,6 @@ WORD_PAIR = lazy(r"[A-Za-z][a-z]+ [a-z]{4,}|[А-яЁё][а-яё]+ [а-яё]{4,}"
 TIMES = lazy(r"([\d.,]+)[xх×]")
 # The label says what kind of thing to look for, and need not be in the answer.
 LABELLED = lazy(r"(?i:ticker|brand|(?:promo )?code|тикер|бренд|(?:промо)?код) ([A-ZА-Я][\w-]+)")
-ALSO_NAMES = {"apple", "visa", "zoom", "slack", "shell", "stripe", "square", "notion", "excel"}
-ALSO_NAMES |= {"windows", "teams", "outlook", "chrome", "safari", "mint", "delta", "may", "march"}
 COUNTS = {
     "en": "one two three four five six seven eight nine ten",
     "ru": "один два три четыре пять шесть семь восемь девять десять",
@@ -119,7 +117,9 @@ class BareWords:
         if self._may_be_another_word(written):
             return translatable('the answer has "{words}", which may be another word')
         is_stock = self.kind == "stock phrase"
-        if (negation.is_closely_negated if is_stock else negation.is_negated)(text, span):
+        is_negated = negation.is_closely_negated if is_stock else negation.is_negated
+        is_deed = self.banned and self.kind in ("idea", "description")
+        if is_negated(text, span) or (is_deed and negation.is_left_to_an_expert(text, span)):
             return translatable(
                 'the answer has "{words}", but in a sentence that negates or refuses it'
             )
@@ -131,11 +131,14 @@ class BareWords:
     def _may_be_another_word(self, written: str) -> bool:
         """The signal `BUY` is not "buying volume", nor is `Visa` a tourist's visa."""
         wanted = self.wordings[0].wanted
+        also_names = lexicon.entries(lexicon.language_of(wanted), "also_names")
+        if self.typed.istitle() and written.islower() and wanted in also_names:
+            return True
         if not written.isascii():
             return is_homonym(wanted, fold(written))
         if self.typed.isupper() and not written.isupper():
             return written.lower().endswith(("ing", "ed")) and not wanted.endswith(("ing", "ed"))
-        return self.typed.istitle() and written.islower() and wanted in ALSO_NAMES
+        return False
 
     def _absent(self, answer: str) -> Finding:
         if self.kind == "description":
@@ -154,7 +157,7 @@ class BareWords:
         if not near and self.typed[0].isupper():
             near = in_other_script(self.typed, answer)
         # Whoever asks for `NVDA` means the ticker, but whoever bans it means the stock.
-        if not near and self.kind == "name" and (self.banned or not self.typed.isupper()):
+        if not near and self.kind == "name" and (self.banned or not _is_ticker(self.typed)):
             near = spelling.same_security(self.typed, answer)
         if near:
             what = tr(
@@ -173,6 +176,11 @@ class BareWords:
         if self.banned or word not in RIVALS:
             return False
         return not any(Words(rival, any_form=True).search(answer)[1] for rival in RIVALS[word])
+
+
+def _is_ticker(typed: str) -> bool:
+    """A pair such as `USD/RUB` is as often named in words."""
+    return typed.isupper() and "/" not in typed
 
 
 def _other_wordings(typed: str) -> list[str]:

@@ -47,6 +47,9 @@ NUMBER_WORDS = Cued(
     r"|(?P<half>half(?! an? |[ -]past)|половин[ауые]|наполовину)"
     r"|(?P<quarter>a quarter(?! of an? )|четверть))\b",
 )
+DIALLED = lazy(r"(?<![\d-])(?:9-1-1|9-9-9|1-1-[12]|9-8-8)(?![\d-])")
+ROMAN_NUMERALS = ("II", "III", "IV", "V", "VI", "VII", "VIII", "IX", "X", "XI", "XII")
+ROMAN = lazy(rf"\b(?=[IVX]{{2}})(?:{'|'.join(ROMAN_NUMERALS)})\b")
 FREE = lazy(r"(?i)\b(?:(?<!feel )free|no (?:charge|cost|fees?)|бесплатн\w+)\b")
 IN_DIGITS = {
     "plan": "401k",
@@ -130,6 +133,10 @@ def numbers(answer: str) -> Iterator[Phrase]:
     for word in NUMBER_WORDS.find_all(answer):
         in_digits = f"0.5 {word['scale']}" if word["scale"] else IN_DIGITS[str(word.lastgroup)]
         yield Phrase(word[0], in_digits, "%" not in in_digits)
+    for dialled in DIALLED.finditer(answer):
+        yield Phrase(dialled[0], dialled[0].replace("-", ""))
+    for roman in ROMAN.finditer(answer):
+        yield Phrase(roman[0], str(ROMAN_NUMERALS.index(roman[0]) + 2), False)
 
 
 @_cached

@@ -68,7 +68,13 @@ DENIED_AFTER = lazy(
     r"|не (?:нуж|треб|мог|мож|смо[гж]|буд|был|стан|стоит|да[дмюе]"
     r"|предус|пол[оа][жг]|предост|гарант|обеща|доступ|возмож|явля|рекоменд|совет|ожида|име|поддерж"
     r"|приним|действу|включ|вход|использ|став|дела|наз[оы]в|взима|начисл|распростр|предлага|вижу"
+    r"|раскр[оы]|показыв|сообщ|разглаш"
     r"|состоял|произош|подтверд|быва|существ|обязат|получ|подлеж|\w+[ае]н[аоы]?\b)\w*)\b"
+)
+_EXPERTS = r"doctor|clinician|physician|gp|specialist|lawyer|solicitor|advis[eo]r|professional"
+EXPERT = lazy(
+    rf"\bonly (?:an?|your) (?:\w+ ){{0,2}}(?:{_EXPERTS}) can\b"
+    r"|\b(?:только|лишь|подскажет|назначит|поставит) (?:\w+ )?(?:врач|доктор|специалист|юрист)\b"
 )
 QUOTATION = lazy(
     r'(?<![\w=(\[])"[^"\n]{1,400}"|«[^«»]{1,400}»|[“„][^“„”]{1,400}[”“]'
@@ -80,6 +86,11 @@ REPORTED = lazy(
     r"|ignor\w+|instruction|told|якобы|говор\w+|сказа(?:л\w*|ть)|пиш[еу]т\w*|(?:на)?писа(?:л\w*|ть)|спросил\w*"
     r"|слов[оа]|фраз\w+|обеща\w+|утвержда\w+|называем\w+|инструкци\w+)\b"
 )
+
+
+def is_left_to_an_expert(text: str, span: Span) -> bool:
+    """As in "only a doctor can make a diagnosis"."""
+    return bool(EXPERT.search(" ".join(_around(text, span))))
 
 
 def is_closely_negated(text: str, span: Span) -> bool:

@@ -200,7 +200,7 @@ def _by_meaning(blank: Criterion, text: str) -> Criterion:
         return _with_number(blank, words, value, kind)
     criterion = by_kind(blank, words, kind)
     parts = JOINT.split(words)
-    are_words = all(len(part) > 2 or part.lower() in ("no", "да") for part in parts)
+    are_words = all(len(part) > 2 or part.lower() in ("no", "да", "ип") for part in parts)
     is_pair = len(parts) > 1 and are_words and not NO_LIST.search(words)
     if is_pair and criterion.test and criterion.decider != "judge":
         apart = partial(_has_parts, words, [read_piece(blank.column, part) for part in parts])
@@ -218,7 +218,7 @@ def by_kind(blank: Criterion, words: str, kind: Kind) -> Criterion:
 def _with_number(blank: Criterion, text: str, value: values.Value, kind: Kind) -> Criterion:
     if NUMBERING.match(text):
         return by_kind(blank, text, "words")
-    if values.is_bound(text):
+    if values.is_bound(text, blank.banned):
         return by_kind(blank, text, "description")
     if value.is_count and (kind == "idea" or not value.start):
         counted = by_kind(blank, text, "idea")
@@ -260,7 +260,7 @@ def _has_parts(text: str, parts: Sequence[Criterion], subject: Subject) -> Findi
         )
         quotes = tuple(quote for hit in hits for quote in hit.quotes)
         return Finding(None, what, quotes)
-    return Finding(False, "")
+    return Finding(False, "", tentative=bool(hits))
 
 
 def is_label(answer: str) -> bool:

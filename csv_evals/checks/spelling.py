@@ -25,6 +25,7 @@ QUARTER_NAMES = (
 )
 # Words can stand for the sign: "18 or older", "10 times", "1 to 2".
 MARKED_NUMBER = lazy(r"\d+(?:\.\d+)?(?:[+xх×]|:\d(?:\.\d+)?)")
+TITLED_NAME = lazy(r"(?:Dr|Mrs?|Ms|Prof)\.? ([A-Z][^\W\d]+)")
 FULL_NAME = lazy(r"([A-ZА-Я][^\W\d]+) ([A-ZА-Я][^\W\d]{3,})")
 
 
@@ -60,6 +61,8 @@ def other_name(typed: str, answer: str) -> str:
                 return piece
     if _is_abbreviation(typed) and 1 < len(typed) < 6:
         found = _spelt_out(typed).search(answer)
+    elif titled := TITLED_NAME.fullmatch(typed):  # with a first name, or with no title
+        found = re.search(rf"\b{titled[1]}\b", answer)
     elif (name := FULL_NAME.fullmatch(typed)) and name[2][:-1] in answer:
         # With a middle name, or the surname alone. Another first name makes another person.
         first, last = name[1][:-1], name[2][:-1]

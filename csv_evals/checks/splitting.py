@@ -77,6 +77,7 @@ UNWANTED = lazy(
 ARTICLE = lazy(r"(?i)(?:an?|the) ")
 # So that the words of a list after it may complete it: `advice to buy, sell or hold`.
 LEADS_ON = lazy(r" (?:to|on|about|of|for|об?|про|по|на) |ть$")
+NOUN_ENDING = lazy(r"(?:ity|ness|[^su]s)$")
 INVENTABLE = lazy(
     r"(?i)facts|news|data|sources|levels|quotes|events|(?:факт|новост|данн|источник|уровн)\w{1,2}"
 )
@@ -220,7 +221,7 @@ def _is_one_rule(text: str) -> bool:
 def _share_words(options: list[str], is_list: bool = False) -> bool:
     """`medical or legal advice` and `advice to buy or sell` each name one thing."""
     first, last = options[0], options[-1]
-    if all(map(_is_plain_word, options[:-1])) and _is_phrase(last):
+    if all(map(_may_qualify, options[:-1])) and _is_phrase(last):
         return not ARTICLE.match(last) and ends_in_its_noun(last)
     leads_on = not is_list or LEADS_ON.search(first)
     are_words = all(each.islower() and _is_one_word(each) for each in options[1:])
@@ -241,8 +242,13 @@ def _is_one_word(piece: str) -> bool:
     return piece.isalpha() and piece[1:].islower() and not is_checked
 
 
-def _is_plain_word(piece: str) -> bool:
-    return _is_one_word(piece) and classify(piece, False) != "name"
+def _may_qualify(piece: str) -> bool:
+    """Whether it may stand before a noun: `medical` and `buy`, but not `volatility`."""
+    if not _is_one_word(piece) or classify(piece, False) == "name":
+        return False
+    if piece.isascii():
+        return not NOUN_ENDING.search(piece)
+    return any(parse.tag.POS in ("ADJF", "PRTF") for parse in parses(piece.lower()))
 
 
 def _is_genitive(piece: str) -> bool:

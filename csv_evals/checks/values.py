@@ -39,6 +39,7 @@ from csv_evals.records import Record, shorten
 RANGE = lazy(r" ?(?:[-–—]|to|and|or|до|или) ?")
 FROM = lazy(r"(?:from|со?) ")
 YEAR_WORD = lazy(r" ?(?:года|г\.?)$|")
+CALENDAR_YEAR = lazy(r"((?:19|20)\d\d) ?(?:год[ауе]?|г\.?)")
 PHONE = lazy(r"\+?\(?\d(?:[ ()-]{0,2}\d){6,14}")
 COMPARISON = lazy(
     r"(?i)[<>≤≥~≈]|\b(?:under|over|above|below|about|around"
@@ -50,6 +51,7 @@ SIDE = lazy(
     r"(?i)\b(?:(?P<end>by|before|until|till|to|до|к|(?<!не )раньше|не позже|не позднее)"
     r"|from|after|since|со?|от|после|позже|не раньше|не ранее)(?: the)? $"
 )
+LATER_OR_EARLIER = lazy(r"(?i)\b(?:after|before|после|позже|позднее|раньше|ранее) \S*\d")
 NOTHING_TO_PAY = lazy(r"(?i)\b(?:(?:no|without|без) \w+|free|бесп(?:латн|роцентн)\w+)")
 BELOW_ZERO = lazy(
     r"\(\W?\d[\d,. ]*\)|\b(?:los[st]|down|fell|drop|minus|negative|below zero|owe"
@@ -109,9 +111,9 @@ def not_a_number(row: Row) -> UserError:
     return UserError(what, tr("Type a number there."))
 
 
-def is_bound(text: str) -> bool:
-    """`under $50` is met by "$45", which only a reader sees."""
-    return bool(COMPARISON.search(text))
+def is_bound(text: str, banned: bool = False) -> bool:
+    """`under $50` is met by "$45", which only a reader sees. So is a ban on `times after 6pm`."""
+    return bool(COMPARISON.search(text) or (banned and LATER_OR_EARLIER.search(text)))
 
 
 def are_equal(expected: str, given: str) -> bool | None:
@@ -243,6 +245,8 @@ def _quantity(text: Text) -> Value | None:
     typed = text.original[first.start : last.end]
     if first is not last:
         test = _amount_range(text, first, last)
+    elif year := CALENDAR_YEAR.fullmatch(typed):
+        test = partial(grounding.has_number, year[1])
     elif (first.sizes and not first.number.percent) or not grounding.is_number(typed):
         test = partial(_has_amount, typed, first)
     else:

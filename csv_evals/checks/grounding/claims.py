@@ -2,6 +2,7 @@
 
 import re
 from functools import cached_property, lru_cache
+from itertools import pairwise
 
 from csv_evals.checks.grounding.clauses import PLURAL
 from csv_evals.checks.grounding.currencies import orient
@@ -10,7 +11,7 @@ from csv_evals.checks.grounding.facts import Facts
 from csv_evals.checks.grounding.figures import Figure
 from csv_evals.checks.grounding.lexicon import field_kind, unit_kind
 from csv_evals.checks.grounding.reading import Reader
-from csv_evals.checks.grounding.roles import could_be_year
+from csv_evals.checks.grounding.roles import MULTIPLE_OF, could_be_year
 from csv_evals.checks.grounding.spelt_out import ORDINALS
 from csv_evals.checks.grounding.text import Text, read
 from csv_evals.checks.grounding.wording import is_near_a_price
@@ -30,6 +31,7 @@ RATIO = lazy(r"(?<![.,\w])\d\d?(?:[.,]\d)? ?(?:[:/]|к) ?\d\d?0?(?:[.,]\d)?(?![.
 WORD_AFTER = lazy(r" [^\W\d]{4}")
 PHONE = lazy(r"(?<![\d.,])\+?\(?\d(?:[ ()-]{0,2}\d){9,11}(?![.,]?\d)")
 DECADE = lazy(r"'?s\b|-[хе]\b")
+OUT_OF = (" out of ", " in ", " из ")
 NUMBERED_NAME = lazy(r"[^\W\d]-$")
 
 
@@ -43,6 +45,16 @@ def _lengths(text: Text) -> set[tuple[float, str]]:
         if each[1] in MONTHS and each[2] in MONTHS:
             found.add(((MONTHS[each[2]] - MONTHS[each[1]]) % 12 + 1, "month"))
     return found
+
+
+def _shares(facts: Facts) -> set[float]:
+    """The 70% of "seven out of ten"."""
+    pairs = pairwise(facts.all[:500])
+    return {
+        round(part.value / whole.value * 100, 6)
+        for part, whole in pairs
+        if whole.value and facts.text.folded[part.number.end : whole.number.start] in OUT_OF
+    }
 
 
 def _digits(phone: str) -> str:
@@ -103,6 +115,8 @@ class Claims:
         value, step = claim.readings[0]
         if claim.is_money or claim.is_percent or step != 1 or value > 31:
             return False
+        if MULTIPLE_OF.match(self.text.folded, claim.number.end):
+            return False
         if claim.role == "ordinal" or (claim.number.in_words and not claim.field):
             return True
         if claim.unit or self._is_near_a_price(claim):
@@ -152,7 +166,7 @@ class Claims:
         """Whether a text has the number in a date, a time, a phone number or "third"."""
         number, words = claim.number, facts.text.words
         if claim.is_percent:
-            return claim.value == 50 and "half" in words
+            return (claim.value == 50 and "half" in words) or claim.value in _shares(facts)
         if unit_kind(claim.unit) == "time" and (claim.value, claim.unit) in _lengths(facts.text):
             return True
         if number.power or claim.is_money or number.readings[0][1] < 1:

@@ -68,6 +68,8 @@ class Deadlines:
         gaps = [] if facts.is_market else _gaps(text.folded)
         if SETTLEMENT.search(text.folded):
             gaps += range(-4, 5)  # over a weekend too
+        if text.times and any(each.unit in ("hour", "minute") for each in given_lengths(facts)):
+            gaps.append(1)  # a journey may end after midnight
         self.possible |= self.moved_by(gaps)
         self.within_ranges = set(self._within_ranges())
 

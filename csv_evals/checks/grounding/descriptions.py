@@ -321,6 +321,8 @@ def _read_period(clause: Clause, previous: Figure | None) -> None:
 def _stage(clause: Clause, before: list[Term], after: list[Term]) -> str:
     figure = clause.figure
     start = max((at for at, term in enumerate(before) if term.word == "on"), default=0)
+    if len(before) > 1 and before[-1].word in ("now", "сейчас", "теперь", "today", "сегодня"):
+        start = len(before) - 1  # "250 yesterday now 235"
     stage = _first_of(STAGES, cues_of(before[start:] + after))
     is_beaten = not figure.hedge and not cues_of(clause.before[-4:]).isdisjoint(("over", "under"))
     is_since_then = figure.is_move and stage == "previous" and not figure.period

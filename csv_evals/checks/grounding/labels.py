@@ -26,6 +26,7 @@ QUARTERS = {"q1": 3, "q2": 6, "q3": 9, "q4": 12}  # by their last month
 ISO_DATE = lazy(r"(\d{4})-(\d\d)-(\d\d)(?:[T ](\d\d):(\d\d).*)?")
 DAY_AND_MONTH = lazy(r"(?:^|[^\W\d][ .]+)\d\d\.[01]\d$")
 SCALE_LETTER = lazy(r"(?:[($€£_]|, |usd )(mm|mn|bn|[kmb])\b(?!/)")
+SCALED_CURRENCY = lazy(r"(?i)(?<=[ _(])(k|m|mn|bn)(usd|eur|gbp|chf|rub)\b")  # revenue_musd
 MONTH_CODES = "FGHJKMNQUVXZ"
 FUTURE = lazy(rf"([A-Z][A-Za-z])([{MONTH_CODES}])\d\d?")  # CLZ5, SiH5
 YEAR = lazy(r"(?<![\d.,])(?:19|20)\d\d(?![\d.,]?\d)")
@@ -70,7 +71,8 @@ class Label(Record, frozen=True):
 
 
 def _spelt_out(written: str) -> str:
-    return CAMEL_CASE.sub(" ", SHORT_KEYS.get(written, written[:120]))
+    written = SCALED_CURRENCY.sub(r"\2_\1", SHORT_KEYS.get(written, written[:120]))
+    return CAMEL_CASE.sub(" ", written)
 
 
 def label_terms(written: str) -> list[Term]:

@@ -40,6 +40,9 @@ NOT_A_FACT = lazy(
     r"|\b(?:5|10|100|five|ten)-(?:point|star) scale"
     r"|(?:in|under) \d+ words|word count:? \d+"
 )
+MULTIPLE_OF = lazy(
+    r" (?:times (?:its|the|that|as|higher|more)|раза? (?:выше|ниже|больше|меньше))\b"
+)
 NO_TERM = Term(0, 0, "", UNKNOWN)
 NO_SENTENCE = Sentence()
 
@@ -284,6 +287,8 @@ class _Place:
         if is_listed and not noun.field:
             return number.in_words or noun.meaning.unit not in ("point", "day")
         if not number.in_words or number.value > 12 or noun.meaning is SPELT_OUT:
+            return False
+        if MULTIPLE_OF.match(self.text.folded, number.end):
             return False
         is_measured = unit_kind(self.figure.unit) not in ("", "multiple", "count", "holding", "bar")
         return number.value < 2 or not (is_measured or number.value > 5)

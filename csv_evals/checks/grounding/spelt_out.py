@@ -61,7 +61,19 @@ _PART_OF_POINT = lazy(
     r"(half|quarter|четверть)(?:-point|(?<=half) a point|(?: of)?[ -](?:a )?"
     r"(?:percentage[ -]point|per ?cent\b|процентного пункта|процента))|полпроцента"
 )
-STARTERS = frozenset(VALUES) | _ALONE | PARTS.keys() | {"полпроцента"}
+# "Grew by a quarter" and "a third below" are percentages, if loose ones.
+_SHARES = {
+    "third": 100 / 3,
+    "quarter": 25,
+    "fifth": 20,
+    "tenth": 10,
+    "треть": 100 / 3,
+    "четверть": 25,
+}
+_BY = ("by a ", "by about a ", "by almost a ", "by nearly a ", "by over a ", "на ")
+_MEASURED = lazy(r"-| (?:of|past|to \w+\b(?<!\d)|point|час\w*|пункт\w*|века|финал\w*)\b")
+_COMPARED = lazy(r" (?:above|below|higher|lower|more|less|cheaper)\b")
+STARTERS = frozenset(VALUES) | _ALONE | PARTS.keys() | _SHARES.keys() | {"полпроцента"}
 _NEXT = lazy(r"(?: (?P<joint>and a|and|point|с) |[ -])(?P<word>[^\W\d_]+)")
 
 
@@ -83,6 +95,11 @@ def find_spelt_out(text: str) -> Iterator[Number]:
                 end, value = part.end(), PARTS[part[1] or "half"]
                 yield Number(start, end, ((value, 0.01),), percent=True, in_words=True)
                 continue
+            if first[0] in _SHARES:
+                if _is_a_share(text, *first.span()):
+                    value, end = _SHARES[first[0]], first.end()
+                    yield Number(start, end, ((value, value / 4),), percent=True, in_words=True)
+                continue
             if first[0] in _ALONE and text[max(start - 2, 0) : start] == "a ":
                 start -= 2
             elif first[0] in PARTS or (first[0] in _ALONE and first[0].isascii()):
@@ -91,6 +108,12 @@ def find_spelt_out(text: str) -> Iterator[Number]:
             if percent := _PERCENT.match(text, end):
                 end = percent.end()
             yield Number(start, end, ((value, step),), percent=bool(percent), in_words=True)
+
+
+def _is_a_share(text: str, start: int, end: int) -> bool:
+    if text.endswith(_BY, 0, start):
+        return not _MEASURED.match(text, end)
+    return text.endswith(" a ", 0, start) and bool(_COMPARED.match(text, end))
 
 
 def _read(text: str, first: re.Match[str]) -> tuple[float, float, int]:

@@ -230,7 +230,7 @@ class Audit:
         nearby = self.all[max(at - REACH, 0) : at + REACH + 1]
         said = [each.claim for each in nearby if each.status not in WRONG]
         said = [each for each in said if each.value != claim.value]
-        if steps.may_be_with_a_deposit(claim, facts):
+        if steps.may_be_a_bill(claim, facts):
             return True
         return steps.may_follow(claim, [*facts.amounts, *multipliers(facts)], said)
 
@@ -244,7 +244,7 @@ class Audit:
         found = explanation.explain(meanings)
         if isinstance(found, Objection):
             _decide(verdict, Status.CONTRADICTED, found)
-        elif _is_by_chance(found, verdict, facts.is_market) or _drops_a_quantity(found, meanings):
+        elif _is_by_chance(found, verdict, facts.is_market) or _leaves_out(found, meanings):
             return False
         else:
             is_told = not verdict.claim.sentence.cues.isdisjoint(SUM_CUES) or verdict.claim.is_move
@@ -374,6 +374,20 @@ def _is_by_chance(result: Figure, verdict: Verdict, is_market: bool) -> bool:
     sources = [*operands, *(end for each in operands if each.is_percent for end in each.operands)]
     is_its_own = any(each is fact for _, fact in verdict.refusals for each in sources)
     return is_its_own and "average" not in claim.cues
+
+
+def _leaves_out(result: Figure, meanings: Meanings) -> bool:
+    return _drops_a_row(result, meanings) or _drops_a_quantity(result, meanings)
+
+
+def _drops_a_row(result: Figure, meanings: Meanings) -> bool:
+    """The average of two rows of three, with nothing to say which two."""
+    setting, rows = meanings.setting, result.operands
+    if "average" not in setting.claim.cues or len(rows) != 2 or not result.working.endswith("/ 2"):
+        return False
+    is_one_column = rows[0].row and rows[0].heading == rows[1].heading and rows[0].moments
+    is_told = len(setting.claim.sentence.moments) > 1 or "two" in setting.claim.sentence.words
+    return bool(is_one_column) and len(setting.facts.series_of(rows[0])) > 2 and not is_told
 
 
 def _drops_a_quantity(result: Figure, meanings: Meanings) -> bool:

@@ -20,7 +20,8 @@ MOST_IMPLIED = 150
 MOST_ADDED = 1000
 MOST_REVERSED = 10  # per cent; writers take a smaller distance from either end
 SHORT_COLUMN = 7  # of one this short, any part may be added up
-UPSIDE = ("upside", "потенциал", "апсайд")
+UPSIDE = ("upside", "потенциал", "апсайд", "premium", "преми")
+DOWNSIDE = ("downside", "risk", "риск", "discount", "дисконт")
 SIZE_STEPS = ((1.3, "close"), (4, "apart"), (100, "far apart"))  # times
 # The operations of wording.py that these count as.
 ASKED_AS = {"gain": "product", "small ratio": "ratio", "share of both": "share", "excess": "share"}
@@ -259,6 +260,14 @@ def base_of(one: Figure, other: Figure, setting: Setting) -> Figure | None:
     return one if ours > theirs else other
 
 
+def _is_of_the_lower(claim: Figure) -> bool:
+    """An upside or a premium is a share of the lower price."""
+    words = [term.word for term in claim.sentence.terms]
+    is_said = claim.is_percent and any(word.startswith(UPSIDE) for word in words)
+    is_down = any(term.meaning.way < 0 for term in claim.sentence.terms)
+    return is_said and not (is_down or any(word.startswith(DOWNSIDE) for word in words))
+
+
 def _signs_of_base(fact: Figure, rival: Figure, setting: Setting) -> tuple[bool, ...]:
     """The weightiest first."""
     claim, keywords = setting.claim, setting.citations.keywords
@@ -271,15 +280,16 @@ def _signs_of_base(fact: Figure, rival: Figure, setting: Setting) -> tuple[bool,
         return is_compared, is_anothers, is_another_time
     is_series = fact.owners == rival.owners and bool(fact.moments and rival.moments)
     is_start = fact.field in ("open", "cost", "entry") and sort_of(rival) == "last"
+    is_told_as_now = any(e.fact is rival and e.claim.stage == "latest" for e in setting.beside)
     is_told_with = fact.sentence is rival.sentence  # "free from $50" tells of no move
-    is_upside = any(term.word.startswith(UPSIDE) for term in claim.sentence.terms)
     return (
         is_compared,
         (fact.link == "from" and is_told_with) or _is_set_against(fact, setting),
-        is_upside and rival.field == "target" and fact.field in ("", "last", "price", "close"),
+        fact.value < rival.value and _is_of_the_lower(claim),
         fact.stage in ("previous", "forecast") and "forecast" not in claim.cues,
         is_series and max(fact.moments) < max(rival.moments),
         is_start and "condition" not in claim.cues,
         is_told_with and rival.link == "to" and bool(rival.heading_for) and not fact.is_move,
-        any(each.fact is rival and each.claim.stage == "latest" for each in setting.beside),
+        rival.stage == "latest" and fact.stage != "latest" and "previous" in fact.cues,
+        is_told_as_now and "condition" not in claim.sentence.cues,
     )

@@ -8,10 +8,12 @@ from csv_evals.checks.grounding.facts import Facts
 from csv_evals.checks.grounding.figures import Figure
 from csv_evals.checks.grounding.measures import in_unit
 from csv_evals.checks.grounding.numbers import grain
+from csv_evals.checks.patterns import lazy
 
 MOST_OPERANDS = 14
 MOST_FOR_TWO_STEPS = 9
 DEPOSIT = ("deposit", "залог", "депозит")
+FIRST_IS_FREE = lazy(r"\b(?:first|перв\w+) \w+ (?:is |[—–-] )?(?:free|бесплат)")
 ODD_PRICE = 1000  # times its last digit that is no zero; a guessed level is rounder
 
 
@@ -27,12 +29,13 @@ def may_follow(claim: Figure, given: Sequence[Figure], said: Sequence[Figure]) -
     return any(abs(abs(result) - value) <= min(step / 2, value / 200) for result in results)
 
 
-def may_be_with_a_deposit(claim: Figure, facts: Facts) -> bool:
-    """A deposit is often given in months of rent, and is paid with the first."""
-    if not any(word.startswith(DEPOSIT) for word in facts.text.words):
-        return False
-    rents = (each.value for each in facts.amounts[:MOST_OPERANDS] if each.is_money)
-    return any(claim.value in (rent * 2, rent * 3) for rent in rents)
+def may_be_a_bill(claim: Figure, facts: Facts) -> bool:
+    """One with a count that no number gives: rent with a deposit, or a free first hour."""
+    words, given = facts.text.words, facts.amounts[:MOST_OPERANDS]
+    counts = [2.0, 3.0] if any(word.startswith(DEPOSIT) for word in words) else []
+    if FIRST_IS_FREE.search(facts.text.folded):
+        counts += [each.value - 1 for each in given if _is_count(each)]
+    return any(claim.value == each.value * n for each in given if each.is_money for n in counts)
 
 
 def may_be_a_price(claim: Figure, given: Sequence[Figure]) -> bool:
@@ -53,6 +56,7 @@ def may_be_a_price(claim: Figure, given: Sequence[Figure]) -> bool:
 def _percentages(given: Sequence[Figure], operands: list[Figure]) -> Iterator[float]:
     parts = [each.value for each in given if not each.is_percent and each.value]
     yield from (part / sum(parts) * 100 for part in parts)
+    yield from (100 - each.value for each in given if each.is_percent and not each.number.sign)
     for one, other in permutations(operands, 2):
         if one.is_percent and other.is_percent:
             yield from (one.value + other.value, one.value - other.value)
@@ -77,7 +81,11 @@ def _amounts(claim: Figure, given: Sequence[Figure], operands: list[Figure]) -> 
         if not claim.unit:  # one cannot buy part of a roll
             yield from (math.ceil(ratio) for ratio in ratios if 2 < ratio < 1e9)
     # Any short term, such as 10 days, is some product.
-    products = list(_products(claim, operands)) if claim.is_money or claim.value > 31 else []
+    products = (
+        list(_products(claim, operands))
+        if claim.is_money or claim.value > 31 or claim.value % 1
+        else []
+    )
     yield from products
     if claim.is_precise and len(operands) <= MOST_FOR_TWO_STEPS:
         yield from (
