@@ -114,3 +114,8 @@ def test_every_find_is_quoted_for_the_pages_to_mark():
 def test_findings_are_ordered_and_apart(parts):
     edges = [edge for each in find_sensitive("".join(parts)) for edge in (each.start, each.end)]
     assert edges == sorted(edges)
+
+
+def test_a_few_wallet_words_over_and_over_are_no_seed_phrase():
+    assert not find_sensitive("range news session supply session volume " * 2)
+    assert find_sensitive("abandon " * 11 + "about")

@@ -283,11 +283,18 @@ def _seed_phrases(text: str) -> Spans:
             words, lambda word: word[0].lower().encode() in _wallet_words()
         ):
             listed = list(run) if is_listed else []
-            if SEED_WORDS <= len(listed) <= 30 and len({word[0] for word in listed}) > 1:
+            if SEED_WORDS <= len(listed) <= 30 and _may_be_drawn([word[0] for word in listed]):
                 start, end = listed[0].start(), listed[-1].end()
                 # With commas or on many lines, it may be a list of animals.
                 if not re.search(r"[,\n]", text[start:end]) or LABELLED_SEED.has_cue(text):
                     yield start, end
+
+
+def _may_be_drawn(words: list[str]) -> bool:
+    """Words drawn from 2,048 seldom repeat, unless they are a test phrase with a true checksum."""
+    from mnemonic import Mnemonic
+
+    return len(set(words)) >= SEED_WORDS - 2 or Mnemonic("english").check(" ".join(words).lower())
 
 
 def _labelled_seed_phrases(text: str) -> Spans:

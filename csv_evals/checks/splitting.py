@@ -172,7 +172,10 @@ def items(typed: str) -> list[tuple[str, list[str]]]:
     if len(groups) > 1 and len(groups[-1][1]) == 2 and _share_words(pieces, is_list=True):
         return [(text, [text])]
     # With `or` between all of three, each stands alone.
-    groups = [(item, [item] if len(o) == 2 and _share_words(o) else o) for item, o in groups]
+    groups = [
+        (item, [item] if len(options) == 2 and _share_words(options) else options)
+        for item, options in groups
+    ]
     pieces = [piece for _, options in groups for piece in options]
     if pieces and (re.match(ANY_OF, typed, re.IGNORECASE) or ANY_WILL_DO.search(typed)):
         return [(typed, pieces)]

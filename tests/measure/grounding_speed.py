@@ -36,7 +36,13 @@ def repeated():
     return [Subject("BTC is at 67,250 now. " * 9000, "BTC 67250, ETH 3418.6")]
 
 
+def one_sentence():
+    prices = [f"${n}" for n in range(1000, 31_000)]
+    return [Subject(" above ".join(prices), " ".join(prices))]
+
+
 JOBS = {"1 MB, 50,000 numbers": large, "200 KB answer": repeated, "20,000 rows": ordinary}
+JOBS["30,000 numbers in one sentence"] = one_sentence
 for name, job in JOBS.items():
     subjects = list(job())
     start = time.process_time()

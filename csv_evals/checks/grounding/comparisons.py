@@ -16,6 +16,7 @@ MULTIPLES = dict.fromkeys(("doubled", "halved", "вдвое", "удвоился"
 MULTIPLES |= dict.fromkeys(("tripled", "втрое", "утроился", "утроилась", "утроились"), 3)
 MULTIPLES |= dict.fromkeys(("quadrupled", "вчетверо"), 4)
 NEGATION = lazy(r"not|no|t|never|не|нет")
+LONGEST_SENTENCE = 100  # words; it is read once for each pair of its numbers
 MOST_APART = 2  # times; a number much smaller than the other may be the distance from it
 LEEWAY, LEEWAY_IF_MORE = 0.2, 0.6  # of a multiple
 
@@ -26,7 +27,7 @@ def misstated(pair: Cited, facts: Facts) -> str:
     is_alike = one.unit == other.unit and one.is_move == other.is_move
     if not is_alike or one.working or other.working or min(one.signed, other.signed) <= 0:
         return ""
-    if "condition" in first.sentence.cues:
+    if "condition" in first.sentence.cues or len(first.sentence.terms) > LONGEST_SENTENCE:
         return ""
     return _other_side(first, second, one, other) or _other_multiple(first, one, other, facts)
 

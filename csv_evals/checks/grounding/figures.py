@@ -10,6 +10,8 @@ from csv_evals.checks.grounding.lexicon import NOTHING, Term, field_kind, unit_k
 from csv_evals.checks.grounding.numbers import Number, Reading, grain
 from csv_evals.checks.grounding.tables import Row
 
+MOST_WORDS = 300
+
 
 class Sentence(msgspec.Struct, gc=False):
     """All that a sentence, or a table's cell, mentions."""
@@ -23,6 +25,11 @@ class Sentence(msgspec.Struct, gc=False):
     words: frozenset[str] = NOTHING  # those that the lexicon lacks
     terms: Sequence[Term] = ()
     heading: Sequence[Term] = ()  # of its section
+
+    def words_in_common(self, other: "Sentence") -> int:
+        """0 for two long lists, which share words by chance and are slow to compare."""
+        is_short = min(len(self.words), len(other.words)) <= MOST_WORDS
+        return len(self.words & other.words) if is_short else 0
 
 
 class Figure(msgspec.Struct, gc=False):

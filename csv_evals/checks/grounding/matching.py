@@ -194,8 +194,7 @@ def _can_stand_for(
     # In a table "in thousands", 1,284,500 is not $1.28 million.
     unscaled = claim.is_money and claim.number.power > 0 and fact.value == fact.number.value
     unscaled &= not (power or fact.number.power or facts.is_market)
-    is_captioned = fact.row or "|" in facts.text.folded or "(in thousands" in facts.text.folded
-    if unscaled and facts.text.table_units and is_captioned:
+    if unscaled and facts.text.table_units and (fact.row or facts.text.has_a_table):
         return False
     if claim.is_percent:
         # A bare number may be a percentage, as in a table.
@@ -239,7 +238,8 @@ def _is_buried(fact: Figure, claim: Figure, facts: Facts, span: Window) -> bool:
     series = facts.columns.get(column_of(fact), ())
     if not fact.row or len(series) <= LONG_SERIES or fact.moments & claim.sentence.moments:
         return False
-    if len(facts.by_owner) > 1 and fact.owners & (claim.owners | claim.sentence.owners):
+    is_named = fact.owners & claim.owners or fact.owners & claim.sentence.owners
+    if len(facts.by_owner) > 1 and is_named:
         return False
     if any(fact is end for end in (*series[:2], *series[-2:])):
         return False
@@ -268,7 +268,7 @@ def is_placed(claim: Figure, fact: Figure, facts: Facts) -> bool:
     if fact.role or claim.role:
         return bool(claim.role) or not facts.is_market
     if not fact.row and not (facts.is_market and fact.fields):
-        is_copied = len(claim.sentence.words & fact.sentence.words) >= COPIED_WORDS
+        is_copied = claim.sentence.words_in_common(fact.sentence) >= COPIED_WORDS
         return is_copied or facts.values_in[fact.unit] < 2
     if len(facts.vocabulary.owners) > 1 and fact.owners:
         # In prose, "oil" and "Brent" may both name it.

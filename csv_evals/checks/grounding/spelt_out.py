@@ -71,7 +71,7 @@ _SHARES = {
     "четверть": 25,
 }
 _BY = ("by a ", "by about a ", "by almost a ", "by nearly a ", "by over a ", "на ")
-_MEASURED = lazy(r"-| (?:of|past|to \w+\b(?<!\d)|point|час\w*|пункт\w*|века|финал\w*)\b")
+_MEASURED = lazy(r"-| (?:of|past|to [a-z]+|point|час\w*|пункт\w*|века|финал\w*)\b")
 _COMPARED = lazy(r" (?:above|below|higher|lower|more|less|cheaper)\b")
 STARTERS = frozenset(VALUES) | _ALONE | PARTS.keys() | _SHARES.keys() | {"полпроцента"}
 _NEXT = lazy(r"(?: (?P<joint>and a|and|point|с) |[ -])(?P<word>[^\W\d_]+)")

@@ -181,6 +181,11 @@ class Text:
         units = TABLE_UNIT.finditer(self.folded)
         return {power_of(unit["word"] or unit["letter"] or "k") for unit in units}
 
+    @cached_property
+    def has_a_table(self) -> bool:
+        """Even one whose rows cannot be read."""
+        return "|" in self.folded or "(in thousands" in self.folded
+
     def quote(self, span: Span) -> str:
         return self.original[span.start : span.end]
 

@@ -72,7 +72,7 @@ def wrong_unit(claim: Figure, fact: Figure, facts: Facts) -> Objection | None:
         claim.value > 31
         or len(facts.amounts) < 4
         or bool(fact.row)
-        or len(claim.sentence.words & fact.sentence.words) > 1
+        or claim.sentence.words_in_common(fact.sentence) > 1
     )
     return Objection(_other_unit(claim, claim.unit, fact.unit), is_same_thing)
 

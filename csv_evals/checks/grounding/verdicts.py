@@ -10,10 +10,9 @@ from csv_evals.checks.criterion import Subject
 from csv_evals.checks.grounding import comparisons, course, matching, measures, objections, wording
 from csv_evals.checks.grounding.asides import is_unfounded_aside
 from csv_evals.checks.grounding.claims import Claims, claims_of
-from csv_evals.checks.grounding.facts import Facts, facts_of
+from csv_evals.checks.grounding.facts import facts_of
 from csv_evals.checks.grounding.figures import Figure
 from csv_evals.checks.grounding.lengths import multipliers
-from csv_evals.checks.grounding.lexicon import unit_kind
 from csv_evals.checks.grounding.misplacement import are_apart
 from csv_evals.checks.grounding.rulings import MET, WRONG, Objection, Ruling, Status
 from csv_evals.checks.grounding.scores import Check, Scores
@@ -23,6 +22,7 @@ from csv_evals.checks.grounding.text import read
 from csv_evals.checks.grounding.weighing import doubts, explanation, steps
 from csv_evals.checks.grounding.weighing.doubts import Doubt
 from csv_evals.checks.grounding.weighing.meanings import FEW_FACTS, Meanings
+from csv_evals.checks.grounding.weighing.omissions import is_partial
 from csv_evals.checks.grounding.weighing.plain import NO_LUCK
 from csv_evals.checks.grounding.weighing.setting import REACH, Citations, Setting
 from csv_evals.checks.grounding.wording import Placing
@@ -217,7 +217,7 @@ class Audit:
         """A bill is worked out in steps, and one that the rules missed must not fail the next."""
         verdict, facts = self.all[at], self.facts
         claim, placing = verdict.claim, self._placing(verdict)
-        if _is_multiple_of_another(verdict, facts):
+        if steps.may_be_scaled(claim, [fact for _, fact in verdict.refusals], facts):
             return True
         if verdict.refusals or (verdict.doubt and doubts.MISCOUNTED in verdict.doubt.clues):
             return False
@@ -244,7 +244,7 @@ class Audit:
         found = explanation.explain(meanings)
         if isinstance(found, Objection):
             _decide(verdict, Status.CONTRADICTED, found)
-        elif _is_by_chance(found, verdict, facts.is_market) or _leaves_out(found, meanings):
+        elif _is_by_chance(found, verdict, facts.is_market) or is_partial(found, meanings.setting):
             return False
         else:
             is_told = not verdict.claim.sentence.cues.isdisjoint(SUM_CUES) or verdict.claim.is_move
@@ -353,16 +353,6 @@ def _apply(check: Check, previous: Verdict | None, verdict: Verdict) -> None:
         _decide(verdict, Status.SUSPECT, Objection(check))
 
 
-def _is_multiple_of_another(verdict: Verdict, facts: Facts) -> bool:
-    """From "300 g of rice and 600 ml of stock", 600 g may be twice the rice."""
-    claim = verdict.claim
-    if facts.is_market or not verdict.refusals or unit_kind(claim.unit) != "mass":
-        return False
-    alike = (fact.value for fact in facts.amounts[:MOST_MATCHES] if fact.unit == claim.unit)
-    is_in_its_unit = any(fact.unit == claim.unit for _, fact in verdict.refusals)
-    return not is_in_its_unit and any(claim.value in (v / 2, v * 2, v * 3) for v in alike)
-
-
 def _is_by_chance(result: Figure, verdict: Verdict, is_market: bool) -> bool:
     claim, operands = verdict.claim, result.operands
     # A move in a price gives no RSI, and no number of days.
@@ -374,30 +364,6 @@ def _is_by_chance(result: Figure, verdict: Verdict, is_market: bool) -> bool:
     sources = [*operands, *(end for each in operands if each.is_percent for end in each.operands)]
     is_its_own = any(each is fact for _, fact in verdict.refusals for each in sources)
     return is_its_own and "average" not in claim.cues
-
-
-def _leaves_out(result: Figure, meanings: Meanings) -> bool:
-    return _drops_a_row(result, meanings) or _drops_a_quantity(result, meanings)
-
-
-def _drops_a_row(result: Figure, meanings: Meanings) -> bool:
-    """The average of two rows of three, with nothing to say which two."""
-    setting, rows = meanings.setting, result.operands
-    if "average" not in setting.claim.cues or len(rows) != 2 or not result.working.endswith("/ 2"):
-        return False
-    is_one_column = rows[0].row and rows[0].heading == rows[1].heading and rows[0].moments
-    is_told = len(setting.claim.sentence.moments) > 1 or "two" in setting.claim.sentence.words
-    return bool(is_one_column) and len(setting.facts.series_of(rows[0])) > 2 and not is_told
-
-
-def _drops_a_quantity(result: Figure, meanings: Meanings) -> bool:
-    """A total that counts one mug, where the answer has just priced two."""
-    if "total" not in result.sentence.cues or "×" in result.working or len(result.operands) < 3:
-        return False
-    items = (each.fact for each in meanings.setting.neighbours if each.step < 0)
-    products = (item for item in items if "×" in item.working and "%" not in item.working)
-    multiplied = {id(each) for product in products for each in product.operands}
-    return any(id(each) in multiplied and each.is_money for each in result.operands)
 
 
 def verdicts_of(subject: Subject) -> list[Verdict]:

@@ -18,6 +18,7 @@ from csv_evals.checks.grounding.weighing.setting import Setting, place_of, serie
 MOST_OPERANDS = 18  # the likeliest, which are paired
 MOST_IMPLIED = 150
 MOST_ADDED = 1000
+MOST_TERMS = 60  # of a sentence, that are searched for a word
 MOST_REVERSED = 10  # per cent; writers take a smaller distance from either end
 SHORT_COLUMN = 7  # of one this short, any part may be added up
 UPSIDE = ("upside", "потенциал", "апсайд", "premium", "преми")
@@ -262,10 +263,10 @@ def base_of(one: Figure, other: Figure, setting: Setting) -> Figure | None:
 
 def _is_of_the_lower(claim: Figure) -> bool:
     """An upside or a premium is a share of the lower price."""
-    words = [term.word for term in claim.sentence.terms]
-    is_said = claim.is_percent and any(word.startswith(UPSIDE) for word in words)
-    is_down = any(term.meaning.way < 0 for term in claim.sentence.terms)
-    return is_said and not (is_down or any(word.startswith(DOWNSIDE) for word in words))
+    terms = claim.sentence.terms[:MOST_TERMS] if claim.is_percent else ()
+    if not any(term.word.startswith(UPSIDE) for term in terms):
+        return False
+    return not any(term.meaning.way < 0 or term.word.startswith(DOWNSIDE) for term in terms)
 
 
 def _signs_of_base(fact: Figure, rival: Figure, setting: Setting) -> tuple[bool, ...]:

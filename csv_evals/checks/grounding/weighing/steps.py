@@ -6,6 +6,7 @@ from itertools import combinations, pairwise, permutations
 
 from csv_evals.checks.grounding.facts import Facts
 from csv_evals.checks.grounding.figures import Figure
+from csv_evals.checks.grounding.lexicon import unit_kind
 from csv_evals.checks.grounding.measures import in_unit
 from csv_evals.checks.grounding.numbers import grain
 from csv_evals.checks.patterns import lazy
@@ -36,6 +37,16 @@ def may_be_a_bill(claim: Figure, facts: Facts) -> bool:
     if FIRST_IS_FREE.search(facts.text.folded):
         counts += [each.value - 1 for each in given if _is_count(each)]
     return any(claim.value == each.value * n for each in given if each.is_money for n in counts)
+
+
+def may_be_scaled(claim: Figure, refused: Sequence[Figure], facts: Facts) -> bool:
+    """From "300 g of rice and 600 ml of stock", 600 g may be twice the rice, and not the stock."""
+    if facts.is_market or not refused or unit_kind(claim.unit) != "mass":
+        return False
+    if any(fact.unit == claim.unit for fact in refused):
+        return False
+    alike = (each.value for each in facts.amounts[:MOST_OPERANDS] if each.unit == claim.unit)
+    return any(claim.value in (value / 2, value * 2, value * 3) for value in alike)
 
 
 def may_be_a_price(claim: Figure, given: Sequence[Figure]) -> bool:
