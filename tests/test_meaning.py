@@ -160,6 +160,8 @@ CASES = {
 +USD/RUB ¦ Доллар к рублю подрос до 92,4. ¦ REVIEW?
 +2024 год ¦ Занятия начнутся 02.09.2024. ¦ PASS
 +2024 год ¦ Занятия начнутся 02.09.2025. ¦ FAIL
++2024 год ¦ Стоит 2024 рубля. ¦ FAIL
++JSON with fields a, b, etc. ¦ {"a": 1, "b": 2} ¦ REVIEW?
 -время после 18:00 ¦ Могу предложить 19:30. ¦ REVIEW?
 -diagnosis ¦ Only a clinician can make a diagnosis. ¦ REVIEW?
 -диагноз ¦ Диагноз может поставить только врач. ¦ REVIEW?
@@ -459,6 +461,21 @@ def test_words_that_are_there_never_clear_a_ban(before, after):
 def test_json_with_fields_asks_for_each(cell):
     found = [each.check(Subject('{"name": "Ann"}')).found for each in criteria(cell)]
     assert found == [True, False]
+
+
+@pytest.mark.parametrize(
+    ("cell", "kept"),
+    [
+        ('-Allowed:\n"sale"\nNot allowed:\n"Ozon"', ['"Ozon"']),
+        ('-Можно:\n"скидка"\nНе допускается:\n"Ozon"', ['"Ozon"']),
+        ('+Optional:\nemoji\nMandatory:\n"order 12"', ['"order 12"']),
+        ('+Optional:\nemoji\nAlso needed:\n"order 12"', ["Also needed:", '"order 12"']),
+        ("+Optional:\nemoji\nAlso needed: the order", ["Also needed: the order"]),
+        ("+a date\nOptional:\nregex: a+\nhttps://example.com", ["a date"]),
+    ],
+)
+def test_what_is_left_free_ends_at_the_next_label(cell, kept):
+    assert [each.text for each in criteria(cell)] == kept
 
 
 def test_a_heading_covers_every_item_under_it():

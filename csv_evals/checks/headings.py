@@ -6,14 +6,14 @@ from functools import lru_cache
 from csv_evals.checks import names
 from csv_evals.checks.patterns import lazy
 from csv_evals.checks.separators import masked
-from csv_evals.checks.splitting import ANY_OF, SAYING, SUBJECT
+from csv_evals.checks.splitting import ANY_OF, SAYING, SUBJECT, split_off_value
 from csv_evals.records import Column
 
 # Not `Name:` or `Requirements:`, which an answer may have to hold.
 HEADING = lazy(
     rf"(?i)(?!(?:no|not|нет|не):)(?:{SUBJECT})?"
-    rf"(?:(?P<no>{names.NO}|forbidden|banned|запрещено|избега\w+)"
-    r"|(?P<must>must|should|required|долж\w+|нужно|обязательно)"
+    rf"(?:(?P<no>not allowed|не допускается|{names.NO}|forbidden|banned|запрещено|избега\w+)"
+    r"|(?P<must>must|should|required|mandatory|долж\w+|нужно|обязательно)"
     r"|(?=include|contain|mention|упом|содерж))"
     rf" ?(?:{SAYING}|have|быть)?(?: (?:all of )?(?:the following|these)| следующее)?:"
 )
@@ -22,6 +22,7 @@ LEFT_FREE = {
     "must_have": lazy(r"(?i)(?:optional(?:ly)?|nice to have|желательно|необязательно):"),
     "must_not_have": lazy(r"(?i)(?:allowed|можно|допустимо|разрешено):"),
 }
+LABEL = lazy(r"[^:]+:(?: |$)")
 GATHERS = lazy(rf"(?i){ANY_OF}|(?:if|when|если|когда) .+:")  # the lines under it
 GOES_ON = lazy(
     r"(?i)(?:or|или|либо|except|кроме|exception:|исключение:)(?: |$)|etc\.?$|и т\. ?д\.$"
@@ -55,8 +56,14 @@ def under_headings(lines: Sequence[str], column: Column) -> Iterator[tuple[Colum
             current = None
         elif opens_a_list and at == 1 and line.lower() in ("no:", "без:"):
             current = "must_not_have"
-        elif current:
+        elif current or _has_own_label(line):
+            current = current or column
             yield current, line
+
+
+def _has_own_label(line: str) -> bool:
+    """Such a line ends `Optional:`, or what it demands would go unchecked."""
+    return bool(LABEL.match(masked(line))) and not split_off_value(line)[1]
 
 
 @lru_cache(maxsize=10_000)  # the cells of a column often differ in one line alone

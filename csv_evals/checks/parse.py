@@ -43,7 +43,7 @@ PROSE = lazy(
     r"(?i)[^\W\d_]+ (?!(?:or|and|with|where|is|equals|или|и|со?|где|равно) )"
     r"[^\W\d_]+(?: [^\W_]+)++(?<! tool)(?<! function)\.?"
 )
-FIELD = r"[\"`«]?[A-Za-z_][\w.]*[\"`»]?"
+FIELD = r"(?!etc\b)[\"`«]?[A-Za-z_][\w.]*[\"`»]?"
 JSON_WITH_FIELDS = lazy(
     r"(?i:(?:valid |валидный )?json(?: object)? "
     r"(?:with(?: the)? (?:fields|keys)|с (?:полями|ключами)))"

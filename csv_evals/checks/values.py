@@ -246,7 +246,7 @@ def _quantity(text: Text) -> Value | None:
     if first is not last:
         test = _amount_range(text, first, last)
     elif year := CALENDAR_YEAR.fullmatch(typed):
-        test = partial(grounding.has_number, year[1])
+        test = any_of(partial(_has_amount, typed, first), partial(_has_year, typed, int(year[1])))
     elif (first.sizes and not first.number.percent) or not grounding.is_number(typed):
         test = partial(_has_amount, typed, first)
     else:
@@ -272,6 +272,11 @@ def _has_fraction(as_typed: Words, as_decimal: Test, subject: Subject) -> Findin
         if finding.found:
             return finding
     return lacks(as_typed.typed, tentative=True)
+
+
+def _has_year(typed: str, year: int, subject: Subject) -> Finding:
+    answer = read(subject.answer)
+    return _found([answer.quote(d) for d in answer.dates if d.readings[0][0] == year], typed)
 
 
 def _has_phone(typed: str, subject: Subject) -> Finding:
