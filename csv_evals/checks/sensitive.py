@@ -10,12 +10,16 @@ from collections.abc import Iterator
 from functools import cache, lru_cache
 from itertools import groupby
 from string import ascii_letters
+from typing import TYPE_CHECKING
 
 from csv_evals.checks.criterion import Finding, Subject
 from csv_evals.checks.normalize import Cued
 from csv_evals.checks.patterns import lazy
 from csv_evals.language import tr, translatable
 from csv_evals.records import Record
+
+if TYPE_CHECKING:
+    from mnemonic import Mnemonic
 
 API_KEY = translatable("API key")
 PRIVATE_KEY = translatable("private key")
@@ -292,9 +296,7 @@ def _seed_phrases(text: str) -> Spans:
 
 def _may_be_drawn(words: list[str]) -> bool:
     """Words drawn from 2,048 seldom repeat, unless they are a test phrase with a true checksum."""
-    from mnemonic import Mnemonic
-
-    return len(set(words)) >= SEED_WORDS - 2 or Mnemonic("english").check(" ".join(words).lower())
+    return len(set(words)) >= SEED_WORDS - 2 or _mnemonic().check(" ".join(words).lower())
 
 
 def _labelled_seed_phrases(text: str) -> Spans:
@@ -312,9 +314,14 @@ def _has_wallet_words(text: str) -> bool:
 
 @cache
 def _wallet_words() -> frozenset[bytes]:
+    return frozenset(word.encode() for word in _mnemonic().wordlist)
+
+
+@cache
+def _mnemonic() -> "Mnemonic":
     from mnemonic import Mnemonic
 
-    return frozenset(word.encode() for word in Mnemonic("english").wordlist)
+    return Mnemonic("english")
 
 
 def _labelled(pattern: Cued, text: str) -> Spans:

@@ -24,7 +24,7 @@ from csv_evals.checks.amounts import (
     unit_sizes,
 )
 from csv_evals.checks.criterion import Finding, Subject, Test, all_of, any_of, has, lacks
-from csv_evals.checks.grounding.claims import claims_of
+from csv_evals.checks.grounding.claims import claims_of, phone_digits
 from csv_evals.checks.grounding.dates import Date
 from csv_evals.checks.grounding.facts import facts_of
 from csv_evals.checks.grounding.text import Text, read
@@ -280,7 +280,7 @@ def _has_year(typed: str, year: int, subject: Subject) -> Finding:
 
 
 def _has_phone(typed: str, subject: Subject) -> Finding:
-    digits = re.sub(r"\D", "", typed)[-10:]  # +7 and 8 are one prefix
+    digits = phone_digits(typed)
     return _found(re.findall(r"[ ().\u00a0-]{0,2}".join(digits) + r"(?!\d)", subject.answer), typed)
 
 

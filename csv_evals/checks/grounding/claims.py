@@ -47,6 +47,7 @@ def _lengths(text: Text) -> set[tuple[float, str]]:
     return found
 
 
+@lru_cache(maxsize=2)
 def _shares(facts: Facts) -> set[float]:
     """The 70% of "seven out of ten"."""
     pairs = pairwise(facts.all[:500])
@@ -57,14 +58,14 @@ def _shares(facts: Facts) -> set[float]:
     }
 
 
-def _digits(phone: str) -> str:
+def phone_digits(phone: str) -> str:
     return "".join(filter(str.isdecimal, phone))[-10:]  # +7 and 8 are one prefix
 
 
 @lru_cache(maxsize=4)
 def _phones(text: Text) -> set[str]:
     """However their digits are grouped."""
-    return set(map(_digits, PHONE.findall(text.folded)))
+    return set(map(phone_digits, PHONE.findall(text.folded)))
 
 
 class Claims:
@@ -173,7 +174,9 @@ class Claims:
             return False
         phones = PHONE.finditer(self.text.folded, max(number.start - 20, 0), number.end + 20)
         if any(
-            _digits(p[0]) in _phones(facts.text) for p in phones if number.start in range(*p.span())
+            phone_digits(p[0]) in _phones(facts.text)
+            for p in phones
+            if number.start in range(*p.span())
         ):
             return True
         around = self.text.folded[max(number.start - 2, 0) : number.end + 2]

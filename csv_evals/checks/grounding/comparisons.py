@@ -1,7 +1,7 @@
 """Two numbers of the input, of which the answer says what their values deny."""
 
 from csv_evals.checks.grounding import reasons
-from csv_evals.checks.grounding.clauses import joins
+from csv_evals.checks.grounding.clauses import is_break, joins
 from csv_evals.checks.grounding.course import Cited
 from csv_evals.checks.grounding.facts import Facts
 from csv_evals.checks.grounding.figures import Figure
@@ -41,7 +41,7 @@ def _other_side(first: Figure, second: Figure, one: Figure, other: Figure) -> st
         return ""
     if not all(map(_keeps_subject, between[: places[0]])):
         return ""
-    if any("break" in term.meaning.cues for term in between[places[0] :]):
+    if any(map(is_break, between[places[0] :])):
         return ""
     lower, higher = sorted((one, other), key=lambda fact: fact.value)
     is_denied = (one.value - other.value) * SIDES[between[places[0]].word] < 0

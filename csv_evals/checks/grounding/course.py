@@ -1,7 +1,5 @@
 """Whether a price went the way that a claim says, by as much as it says."""
 
-from bisect import bisect_left
-
 from msgspec.structs import replace
 
 from csv_evals.checks.grounding import matching, objections, reasons
@@ -45,9 +43,8 @@ def _own_move(fact: Figure, facts: Facts) -> Figure | None:
     """The move that the input tells of with it: "to 6 from 5", `6, prior 5` or `6 (+1)`."""
     if fact.row or fact.is_move or fact.stage in ("previous", "forecast"):
         return None
-    at = bisect_left(facts.amounts, fact.number.start, key=lambda each: each.number.start)
     found = []
-    for other in facts.amounts[max(at - 1, 0) : at + 2]:
+    for other in facts.around(fact):
         if other is fact or other.sentence is not fact.sentence:
             continue
         is_after = other.number.start > fact.number.start

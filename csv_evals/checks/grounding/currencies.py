@@ -1,5 +1,6 @@
 """Which way a pair went, by what is said of one currency: the yen falls as USD/JPY rises."""
 
+from csv_evals.checks.grounding.clauses import is_break
 from csv_evals.checks.grounding.figures import Figure
 from csv_evals.checks.grounding.lexicon import Term, unit_kind
 from csv_evals.checks.grounding.vocabulary import Vocabulary
@@ -31,7 +32,7 @@ def _subject(claim: Figure) -> Term | None:
     verb = max((at for at, term in enumerate(terms) if term.meaning.way), default=0)
     for at in reversed(range(max(verb - MOST_BETWEEN - 1, 0), verb)):
         term, lead = terms[at], terms[max(at - 2, 0) : at]
-        if term.number or term.field or "break" in term.meaning.cues:
+        if term.number or term.field or is_break(term):
             return None
         if unit_kind(term.meaning.unit) == "currency":
             lead = [each for each in lead if each.word != "the"][-1:]

@@ -276,6 +276,11 @@ class Facts:
         material = len(self.amounts) + len(self.text.dates) + len(self.text.times)
         return material > 1 and bool(SUM_REQUEST.search(edges))
 
+    def around(self, fact: Figure) -> list[Figure]:
+        """It, and the amount on each side of it."""
+        at = bisect_left(self.amounts, fact.number.start, key=lambda each: each.number.start)
+        return self.amounts[max(at - 1, 0) : at + 2]
+
     def peaks(self, column: Column) -> tuple[Figure, Figure]:
         """The lowest and the highest."""
         if column not in self._peaks:

@@ -93,7 +93,8 @@ def invented_dates(subject: Subject) -> Finding:
         years = (claim for claim in claims_of(subject.answer, data).all if claim.role == "year")
         rulings += [Ruling(y.number, Status.INVENTED) for y in years if y.value not in known]
     rulings += [Ruling(each, Status.UNEXPLAINED, is_given=True) for each in unfounded(subject)]
-    rulings += _swapped(answer.dates, (given := read(subject.data)).dates, answer, given)
+    given = read(subject.data)
+    rulings += _swapped(answer.dates, given.dates, answer, given)
     return _finding(DATES, rulings, answer)
 
 
@@ -137,12 +138,9 @@ def _of_places(subject: Subject) -> Iterator[Ruling]:
     answer = read(subject.answer)
     if not (answer.dates or answer.times):
         return
-    for span, reason in (
-        *other_hours(answer, read(subject.data)),
-        *other_span(answer, subject.data),
-    ):
-        yield Ruling(span, Status.SUSPECT, reason)
     data, facts = read(subject.data), facts_of(subject.data)
+    for span, reason in (*other_hours(answer, data), *other_span(answer, subject.data)):
+        yield Ruling(span, Status.SUSPECT, reason)
     yield from _swapped(answer.dates, data.dates, answer, data)
     yield from _swapped(answer.times, data.times, answer, data)
     if not facts.is_market:  # there a date is checked with the figure that it dates

@@ -1,7 +1,5 @@
 """What is wrong with a claim that has a fact's value: its owner, field, date, direction or unit."""
 
-from bisect import bisect_left
-
 from msgspec.structs import replace
 
 from csv_evals.checks.grounding import reasons
@@ -40,9 +38,8 @@ def _of_its_period(claim: Figure, fact: Figure, facts: Facts) -> Figure | None:
     """In `+0.3% m/m, +2.9% y/y`, the neighbour that has the period which the claim names."""
     if not (fact.is_percent and fact.period) or claim.period in ("", "day", fact.period):
         return None
-    at = bisect_left(facts.amounts, fact.number.start, key=lambda each: each.number.start)
     periods = {"year", "ytd"} if claim.period in ("year", "ytd") else {claim.period}
-    for other in facts.amounts[max(at - 1, 0) : at + 2] if fact.period not in periods else ():
+    for other in facts.around(fact) if fact.period not in periods else ():
         is_beside = other.is_percent and other.sentence is fact.sentence and not other.row
         if is_beside and other.period in periods and other.value != fact.value:
             return other

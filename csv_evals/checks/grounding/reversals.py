@@ -3,7 +3,6 @@
 None is certain, since Urals' discount to Brent is Brent's premium to Urals.
 """
 
-from bisect import bisect_left
 from collections.abc import Sequence
 from functools import lru_cache
 
@@ -80,8 +79,7 @@ def _is_told_as_new(claim: Figure) -> bool:
 
 def _successor(fact: Figure, facts: Facts) -> Figure | None:
     """The 6 of "to 6 from 5" and of "rose from 5 to 6". "Costs from 5 to 6" is a range."""
-    at = bisect_left(facts.amounts, fact.number.start, key=lambda each: each.number.start)
-    for other in facts.amounts[max(at - 1, 0) : at + 2]:
+    for other in facts.around(fact):
         is_pair = other.sentence is fact.sentence and other.is_percent == fact.is_percent
         is_change = other.number.start < fact.number.start or fact.heading_for or other.heading_for
         if is_pair and other.link == "to" and is_change:

@@ -227,11 +227,11 @@ class Audit:
         is_an_amount = claim.is_precise and not claim.is_percent and not claim.is_move
         if facts.is_market and not is_an_amount and len(facts.amounts) > FEW_FACTS - 2:
             return False
+        if steps.may_be_a_bill(claim, facts):
+            return True
         nearby = self.all[max(at - REACH, 0) : at + REACH + 1]
         said = [each.claim for each in nearby if each.status not in WRONG]
         said = [each for each in said if each.value != claim.value]
-        if steps.may_be_a_bill(claim, facts):
-            return True
         return steps.may_follow(claim, [*facts.amounts, *multipliers(facts)], said)
 
     def _explain(self, at: int, meanings: Meanings, most_luck: float) -> bool:
