@@ -128,5 +128,6 @@ def stemmer(language: str) -> Any:
 @cache
 def _dictionary() -> Any:
     from pymorphy3 import MorphAnalyzer
+    from pymorphy3_dicts_ru import get_path
 
-    return MorphAnalyzer()
+    return MorphAnalyzer(get_path())  # or it would search every installed package for it

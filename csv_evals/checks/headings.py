@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
+from itertools import repeat
 
 from csv_evals.checks import names
 from csv_evals.checks.patterns import lazy
@@ -41,7 +42,7 @@ ENDS_IN_OR = lazy(r"(?i).* (?:or|или|либо)$")
 def under_headings(lines: Sequence[str], column: Column) -> Iterator[tuple[Column, str]]:
     """Each criterion's line and column. What follows `Avoid:` is a ban in either column."""
     if not any(map(_bears_on_others, lines)):
-        yield from ((column, line) for line in lines)
+        yield from zip(repeat(column), lines)
         return
     lines = _joined(lines)
     if len(lines) > 1 and NONE_ABOVE.fullmatch(lines[-1]):

@@ -266,7 +266,7 @@ def a_question(subject: Subject) -> Finding:
     questions, quoted = list[str](), list[str]()
     for mark in marks:
         words = SENTENCE_END.split(answer[max(0, mark.start() - 200) : mark.start()])[-1].lstrip()
-        is_cited = CITED.search(words) and answer[mark.end() : mark.end() + 1] in ('"', *"»”]")
+        is_cited = answer.startswith(('"', *"»”]"), mark.end()) and CITED.search(words)
         (quoted if is_cited else questions).append(words + mark[0])
     if questions:
         return has(questions[0], tr("the question"), questions)

@@ -309,7 +309,8 @@ def _has_wallet_words(text: str) -> bool:
     words = text.encode("ascii", "replace").translate(LETTERS).split()
     if len(words) < SEED_WORDS:
         return False
-    return b"\1" * SEED_WORDS in bytes(map(_wallet_words().__contains__, words))
+    every_other = bytes(map(_wallet_words().__contains__, words[::2]))  # enough to rule out prose
+    return b"\1" * (SEED_WORDS // 2) in every_other
 
 
 @cache

@@ -84,7 +84,8 @@ INVENTABLE = lazy(
 
 
 def without_bullet(line: str) -> str:
-    return BULLET.sub("", line, count=1).strip()
+    bullet = BULLET.match(line)
+    return line[bullet.end() if bullet else 0 :].strip()
 
 
 def lines(cell: str) -> list[str]:

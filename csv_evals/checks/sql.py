@@ -140,14 +140,18 @@ def _rounded(value: float) -> float:
 
 
 @lru_cache(maxsize=4)
+def _empty_database(thread: int) -> sqlite3.Connection:
+    return _Connection(":memory:", check_same_thread=False, cached_statements=0)
+
+
+@lru_cache(maxsize=4)
 def _is_sqlite_query(sql: str) -> bool:
     """Most answers are one SELECT that SQLite can parse, in a tenth of the time of `_parse`."""
     statements = _statements(sql)
     if len(statements) != 1 or not SELECT_ALONE.match(_bare(sql)):
         return False
     try:
-        with closing(sqlite3.connect(":memory:")) as empty:
-            empty.execute(f"EXPLAIN {statements[0]}")
+        _empty_database(threading.get_ident()).execute(f"EXPLAIN {statements[0]}").close()
     except (sqlite3.Error, ValueError) as error:
         return str(error).startswith("no such table")  # names are looked up after parsing
     return True

@@ -19,8 +19,16 @@ from pathlib import Path
 from msgspec import msgpack
 from msgspec.structs import replace
 
-from csv_evals.checks import CheckError, Criterion, Finding, Resources, Subject, case_criteria
-from csv_evals.language import current_wording, own_wording
+from csv_evals.checks import (
+    CheckError,
+    Criterion,
+    Finding,
+    Resources,
+    Subject,
+    case_criteria,
+    read_criteria,
+)
+from csv_evals.language import Language, current_language, current_wording, own_wording
 
 if sys.platform == "win32":
     from asyncio.windows_utils import Popen  # whose pipes the event loop can wait on
@@ -36,6 +44,13 @@ SECONDS_PER_WORKER = 0.5  # of work left, for a worker to be worth starting
 ROWS_IN_FLIGHT = 8  # for each worker, so that it never waits for the next
 READY = f"{__file__!a} is ready\n".encode()  # another installed copy would never say so
 SIZE_BYTES = 8
+WARM_UP_CELLS = {
+    "en": "invented numbers; personal data; risk or loss",
+    "ru": "выдуманные числа; персональные данные; риск или убыток",
+}
+WARM_UP_ANSWER = Subject(
+    "On 5 May BTC rose 2% to $67,250, a risk. Stop $12,345.", "BTC 66,900 on 2026-05-05"
+)
 
 _encode_reply = msgpack.Encoder(enc_hook=str).encode  # an error goes as its message
 _decode_reply = msgpack.Decoder(list[Finding | str]).decode
@@ -115,7 +130,13 @@ class _Worker:
     def __init__(self) -> None:
         self._process = process = Popen(
             # With -P, nothing in the working folder is imported.
-            [sys.executable, "-P", "-c", f"from {__name__} import serve; serve()"],
+            [
+                sys.executable,
+                "-P",
+                "-c",
+                f"import gc; gc.disable(); from {__name__} import serve; serve()",
+                current_language(),
+            ],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
@@ -170,13 +191,22 @@ def _end(process: "subprocess.Popen[bytes]") -> None:
         process.kill()
 
 
+def _warm_up(language: Language) -> None:
+    """Load the word lists and patterns that most sheets need, while the sheet is being read."""
+    with own_wording(language, {}):
+        for rule in read_criteria("must_not_have", WARM_UP_CELLS[language]):
+            rule.check(WARM_UP_ANSWER)
+
+
 def serve() -> None:
     """A worker's whole life. It ends when its input does."""
     requests, replies, sys.stdout = sys.stdin.buffer, sys.stdout.buffer, sys.stderr
+    _warm_up("ru" if sys.argv[1] == "ru" else "en")
     replies.write(READY)
     replies.flush()
     wording, database, thresholds = pickle.load(requests)
     gc.set_threshold(*thresholds)
+    gc.enable()
     resources = Resources(database)
     with own_wording(*wording):
         while True:

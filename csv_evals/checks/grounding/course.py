@@ -1,11 +1,13 @@
 """Whether a price went the way that a claim says, by as much as it says."""
 
+from math import isclose
+
 from msgspec.structs import replace
 
 from csv_evals.checks.grounding import matching, objections, reasons
 from csv_evals.checks.grounding.facts import Facts
 from csv_evals.checks.grounding.figures import Figure, Sentence
-from csv_evals.checks.grounding.implied import implied_facts, moves
+from csv_evals.checks.grounding.implied import implied_facts, moves, operand
 from csv_evals.checks.grounding.rulings import Objection
 
 Cited = list[tuple[Figure, Figure]]  # a sentence's claims, each with the fact that supports it
@@ -15,14 +17,22 @@ OTHER_MOVES = frozenset({"from", "versus", "later"})  # cues that a sentence tel
 
 def plain_move(claim: Figure, facts: Facts) -> Figure | None:
     """The commonest sum, "up 2.71", where its owner has only one move for it to be."""
-    is_plain = claim.is_move and claim.is_precise and not claim.reference
-    if not is_plain or len(facts.vocabulary.moments) > 2:
+    if not claim.is_move or claim.reference or len(facts.vocabulary.moments) > 2:
         return None
     like = claim.owners or frozenset(facts.vocabulary.owners), claim.fields, claim.is_percent
     found = [f for f in implied_facts(facts) if (f.owners, f.fields, f.is_percent) == like]
+    if len(found) != 1 or found[0].way != claim.way:
+        return None
     low, high = matching.window(claim.readings[0], claim.hedge, price=False)
-    fits = len(found) == 1 and low <= found[0].value <= high and found[0].way == claim.way
-    return found[0] if fits else None
+    move = found[0]
+    # A short number falls within a rounding by luck, so it must be exact.
+    fits = low <= move.value <= high if claim.is_precise else isclose(move.value, claim.value)
+    if not fits:
+        return None
+    if move.way < 0 and not move.is_percent and len(move.operands) == 2:
+        new, old = map(operand, move.operands)
+        return replace(move, working=f"{old} − {new}")  # as "fell $57" has no sign
+    return move
 
 
 def from_and_to(cited: Cited) -> tuple[Figure, Figure] | None:

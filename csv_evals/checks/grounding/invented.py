@@ -167,6 +167,8 @@ def _finding(says: Wording, rulings: list[Ruling], answer: Text) -> Finding:
     having: dict[Status, list[Ruling]] = defaultdict(list)
     for ruling in rulings:
         having[ruling.status].append(ruling)
+    if having.keys() <= {Status.SUPPORTED}:
+        return Finding(False, _why_met(says, rulings, answer))
     lacking, contradicted = having[Status.INVENTED], having[Status.CONTRADICTED]
     unexplained, from_prompt = having[Status.UNEXPLAINED], having[Status.FROM_PROMPT]
     suspect, unplaced = having[Status.SUSPECT], having[Status.UNPLACED]
@@ -187,13 +189,18 @@ def _finding(says: Wording, rulings: list[Ruling], answer: Text) -> Finding:
         asked = _ask(unexplained + from_prompt, suspect + unplaced, answer)
         return Finding(None, _listed(reasons), _quotes(doubtful, answer), open_numbers=asked)
 
-    evidence = tr(says.found) if rulings else tr(says.none)
+    asked = _ask(having[Status.LIKELY], unplaced, answer)
+    return Finding(
+        False, _why_met(says, rulings, answer), tentative=bool(asked), open_numbers=asked
+    )
+
+
+def _why_met(says: Wording, rulings: list[Ruling], answer: Text) -> str:
     if worked := [
         f"{answer.quote(each.span)} = {each.working}" for each in rulings if each.working
     ]:
-        evidence = tr(says.computed, workings=_listed(worked))
-    asked = _ask(having[Status.LIKELY], unplaced, answer)
-    return Finding(False, evidence, tentative=bool(asked), open_numbers=asked)
+        return tr(says.computed, workings=_listed(worked))
+    return tr(says.found) if rulings else tr(says.none)
 
 
 def _reasons(rulings: list[Ruling]) -> list[str]:

@@ -158,7 +158,12 @@ def _is_other_stage(claim: Figure, fact: Figure) -> bool:
 
 def _is_stale(claim: Figure, fact: Figure, facts: Facts) -> bool:
     """Said to be the latest of a series, or its high or low, which it is not."""
-    if not fact.moments or claim.moments or claim.stage == "previous":
+    if (
+        not fact.moments
+        or claim.moments
+        or claim.stage == "previous"
+        or len(facts.vocabulary.moments) < 2
+    ):
         return False
     series = facts.series_of(fact)
     if extreme := _extreme(claim, series):

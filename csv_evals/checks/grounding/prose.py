@@ -57,9 +57,11 @@ class Prose:
         figures, original = [], self.text.original
         starts_line = True
         # What follows the last number can bear on none, unless a table comes next.
-        if end == len(original) and self.spans and not self.is_input:
-            stop = SENTENCE_END.search(original, max(self.spans[-1].end, start))
-            end = stop.end() if stop else end
+        if end == len(original) and self.spans:
+            last = max(self.spans[-1].end, start)
+            has_labels = self.is_input and "\n" in original[last:]  # which name owners
+            if not has_labels and (stop := SENTENCE_END.search(original, last)):
+                end = min(stop.end() + self.is_input, end)
         for stop, following in pairwise([*SENTENCE_END.finditer(original, start, end), None, None]):
             sentence_end = stop.start() if stop else end
             ends_line = not stop or stop[0] == "\n"
@@ -94,7 +96,10 @@ class Prose:
         text, vocabulary = self.text, self.vocabulary
         spans = self.spans[bisect_left(self.starts, start) : bisect_left(self.starts, end)]
         is_heading = is_line and bool(HEADING.fullmatch(text.original, start, end))
-        if not (spans or is_heading or (len(vocabulary.owners) > 1 and not self.is_input)):
+        # A date alone matters only where there are several to choose from.
+        may_date = self.is_input or len(vocabulary.moments) > 1
+        has_figures = any(may_date or isinstance(span, Number) for span in spans)
+        if not (has_figures or is_heading or (len(vocabulary.owners) > 1 and not self.is_input)):
             self.owner = replace(self.owner, is_sure=False) if self.owner.names else self.owner
             return []
         terms = self._merge(find_terms(text.folded, text.original, start, end), spans)

@@ -20,11 +20,14 @@ from csv_evals.checks.patterns import lazy
 
 Span = Number | Date | Time
 
-LONGEST_TAIL = 80  # characters after its last digit that can bear on a date, a time or a list
+LONGEST_TAIL = 80  # characters after its last digit that can bear on a number, date or time
 # Every swap keeps the length, so that a place in the folded text is that place in the original.
 SWAPS = dict(zip("\xa0\u202f\u2009\u2007−‑‐－’ё％", "    ----'е%", strict=True))
 EMPHASIS = lazy(r"\*(?:(?<!\d\*)|(?!\d))")
-LINK = lazy(r"(?:https?://|www\.|\.(?:com|org|net|gov|edu|info|io|ai|co|ru|uk)/)[^\s\"'<>|,)]+")
+LINK = lazy(
+    r"[hw.](?:(?<=h)ttps?://|(?<=w)ww\.|(?<=\.)(?:com|org|net|gov|edu|info|io|ai|co|ru|uk)/)"
+    r"[^\s\"'<>|,)]+"
+)
 MARKER = lazy(
     r"([0-9](?<![^\s(#_|]\d)\d?)(?:(?:\.\d\d?(?=\.))?[.)](?= +[^\s|])|(?= *\|)"
     r"|(?P<loose>[.)]|/ | [—–] |\.[1-9] )(?=[^\W\d]))"
@@ -61,11 +64,12 @@ def _fold(original: str) -> str:
     return EMPHASIS.sub(" ", folded) if "*" in folded else folded
 
 
-def _words(folded: str) -> frozenset[str]:
-    """Most are whole between spaces, and need no pattern."""
+def _words(folded: str) -> tuple[frozenset[str], str]:
+    """Its words, and the few pieces between spaces that hold more than letters."""
     pieces = frozenset(folded.split())
-    mixed = list(filterfalse(str.isalpha, pieces))
-    return pieces.difference(mixed).union(WORD.findall(" ".join(mixed)))
+    others = list(filterfalse(str.isalpha, pieces))
+    mixed = " ".join(others)
+    return pieces.difference(others).union(WORD.findall(mixed)), mixed
 
 
 def _blank(text: str, spans: Iterable[tuple[int, int]]) -> str:
@@ -89,12 +93,13 @@ class Text:
         folded = _fold(original)
         self.listed = list(find_listed(folded, original)) if "\n" in folded else []
         self.folded = tables.mark_cells(part_cells(folded, self.listed) if self.listed else folded)
-        self.words = _words(folded)
+        self.words, mixed = _words(folded)
 
         # Each reader blanks what it took, so that no digit is read twice.
         rest = self.folded
         # Prose often runs on long after its last digit, and the patterns need not scan that.
-        self._reach = reach = max(map(rest.rfind, "0123456789")) + LONGEST_TAIL
+        digits = filter(str.isdecimal, set(mixed))
+        self._reach = reach = max(map(rest.rfind, digits), default=0) + LONGEST_TAIL
         if "/" in rest or "www." in rest:
             rest = _blank(rest, (link.span() for link in LINK.finditer(rest)))
         numeric = list(dates.find_numeric_dates(rest[:reach]))
@@ -122,7 +127,7 @@ class Text:
         if "nano" in self.words:
             numbers += _find_units_and_nano(rest)
             rest = _blank(rest, ((number.start, number.end) for number in numbers))
-        numbers += find_numbers(rest, self.original, self._choose)
+        numbers += find_numbers(rest[: self._reach], self.original, self._choose)
         if not self.words.isdisjoint(STARTERS):
             numbers += find_spelt_out(_blank(rest, ((n.start, n.end) for n in numbers)))
         return sorted(numbers, key=lambda number: number.start)
@@ -157,15 +162,17 @@ class Text:
 
     @cached_property
     def _looks_english(self) -> bool:
-        return not self.words.isdisjoint(ENGLISH) or bool(DECIMAL_POINT.search(self._rest))
+        return not self.words.isdisjoint(ENGLISH) or bool(
+            DECIMAL_POINT.search(self._rest, 0, self._reach)
+        )
 
     @cached_property
     def may_have_decimal_comma(self) -> bool:
-        return self.is_cyrillic or bool(DECIMAL_COMMA.search(self._rest))
+        return self.is_cyrillic or bool(DECIMAL_COMMA.search(self._rest, 0, self._reach))
 
     @cached_property
     def is_cyrillic(self) -> bool:
-        return bool(CYRILLIC.search(self._rest))
+        return not self._rest.isascii() and bool(CYRILLIC.search(self._rest))
 
     @cached_property
     def days(self) -> set[Day]:
