@@ -111,6 +111,8 @@ class BareWords:
 
     def _doubt(self, text: str, span: Span) -> str:
         written = text[span[0] : span[1]]
+        if self._may_be_another_name(text, span):
+            return translatable('the answer has "{words}", which may be another name')
         # A capital in the cell may be the spreadsheet's own, so the answer must write a name too.
         if self.kind == "name" and not (written.islower() and written.isalpha()):
             return ""
@@ -127,6 +129,14 @@ class BareWords:
         if quotation and (self.banned or negation.is_reported(text, quotation)):
             return translatable('the answer has "{words}", but inside a quotation')
         return ""
+
+    def _may_be_another_name(self, text: str, span: Span) -> bool:
+        if self.typed.islower() or self.typed.isupper():
+            return False
+        written = text[span[0] : span[1]]
+        if self.kind == "name" and spelling.is_in_longer_name(text, span[0]):
+            return True
+        return not written.isascii() and spelling.is_other_gender(self.typed, written)
 
     def _may_be_another_word(self, written: str) -> bool:
         """The signal `BUY` is not "buying volume", nor is `Visa` a tourist's visa."""
@@ -154,6 +164,8 @@ class BareWords:
             near = spelling.other_name(self.typed, answer)
         if not near and self.kind == "words" and not self.banned:
             near = _part_of_phrase(self.typed, answer)
+        if not near and " " in self.typed:
+            near = spelling.initials(self.typed, answer)
         if not near and self.typed[0].isupper():
             near = in_other_script(self.typed, answer)
         # Whoever asks for `NVDA` means the ticker, but whoever bans it means the stock.

@@ -47,6 +47,7 @@ class OpenNumber(Record, frozen=True):
     start: int  # its place there
     clause: str  # the words around it, for the judge to find it by
     in_input: bool = False  # then only its owner is in doubt; otherwise it needs a formula
+    is_slight: bool = False  # so slight a doubt that the question on the criterion covers it
 
 
 class Finding(Record, frozen=True):

@@ -9,7 +9,7 @@ from functools import lru_cache
 
 from csv_evals.checks.amounts import NO_NOUN, amounts_in, unit_sizes
 from csv_evals.checks.criterion import Finding, Subject, Test, has
-from csv_evals.checks.grounding.spelt_out import ORDINAL, place_of
+from csv_evals.checks.grounding.spelt_out import ORDINAL, PLACE_WORDS, place_of
 from csv_evals.checks.grounding.text import read
 from csv_evals.checks.normalize import Cued
 from csv_evals.checks.patterns import lazy
@@ -27,15 +27,32 @@ class Phrase(Record, frozen=True):
 MONTHS = "Jan Feb Mar Apr May Jun Jul Aug Sep Oct Nov Dec"
 DAY_FIRST = lazy(rf"\b{ORDINAL} (?:of )?(?P<month>\w+)")
 MONTH_FIRST = lazy(rf"\b(?P<month>\w+) (?:the )?{ORDINAL}")
+HOLIDAYS = {
+    "christmas eve": "24 Dec",
+    "christmas|xmas": "25 Dec",
+    "boxing day": "26 Dec",
+    r"new year's eve|новогодн\w+ ноч\w+": "31 Dec",
+    r"new year|нов\w+ год\w*": "1 Jan",
+    r"рождеств\w+": "7 Jan",
+    "valentine's day": "14 Feb",
+    r"(?:день|дн\w+) победы": "9 May",
+    "independence day": "4 Jul",
+    "halloween": "31 Oct",
+}
+HOLIDAY = lazy(r"\b(?:" + "|".join(f"({names})" for names in HOLIDAYS) + r")\b")
 NOON_OR_MIDNIGHT = lazy(r"\b(?:(noon|midday|полдень|полудн\w+)|midnight|полночь|полу?ноч\w+)\b")
 BEFORE_HOUR = lazy(r"\b(?:at|until|till|by|from|to|до|с|в|к) $")
 PART_OF_UNIT = lazy(
     r"\b(?:(?P<half>half an? |(?:a )?half[ -]|полу?-?(?=\w{3}))"
+    r"|(?P<three_quarters>three[ -]quarters of an? |три четверти )"
     r"|(?P<quarter>(?:a )?quarter of an? |четверт[ьи] )|(?P<couple>a couple of |пар[ауы] )"
     r"|an? |(?=[а-я]{3}))"
-    r"(?P<unit>[^\W\d]+)(?P<and_a_half> and a half)?"
+    r"(?P<unit>[^\W\d]+)"
+    r"(?:(?P<and_a_half> and a half)|(?P<and_a_quarter> and a quarter| с четвертью)"
+    r"|(?P<and_three_quarters> and three[ -]quarters))?"
 )
 SHARES = {"half": 0.5, "quarter": 0.25, "couple": 2, "and_a_half": 1.5}
+SHARES |= {"three_quarters": 0.75, "and_a_quarter": 1.25, "and_three_quarters": 1.75}
 # "$5 a month" and «три раза в день» name no length of time.
 RATE = lazy(r"(?:\d\S*|times|once|twice|per|раза? в|\d \w+ в|кажд\w+|добр\w+|хорош\w+|эт\w+) $")
 NUMBER_WORDS = Cued(
@@ -86,6 +103,12 @@ def may_be(typed: str, quotes: list[str]) -> Finding:
     return Finding(None, what, tuple(dict.fromkeys(quotes)))
 
 
+def as_a_place(number: int, answer: str) -> list[str]:
+    """A number that names a place: "the third floor", «в седьмом вагоне», "gate B12"."""
+    ordinal = PLACE_WORDS.get(number, r"(?!)")
+    return re.findall(rf"\b(?:(?i:{ordinal})|[A-ZА-Я]-?{number})\b(?![.,]\d)", answer)
+
+
 def _cached(find: Callable[[str], Iterator[Phrase]]) -> Callable[[str], list[Phrase]]:
     """Each phrase once, and one search for all of a row's criteria."""
     return lru_cache(maxsize=4)(lambda answer: list(dict.fromkeys(find(answer))))
@@ -101,6 +124,9 @@ def dates(answer: str) -> Iterator[Phrase]:
     text = read(answer)
     for date in (*DAY_FIRST.finditer(text.folded), *MONTH_FIRST.finditer(text.folded)):
         yield Phrase(_quote(answer, date), f"{place_of(date)} {answer[slice(*date.span('month'))]}")
+    for holiday in HOLIDAY.finditer(text.folded):
+        day = list(HOLIDAYS.values())[(holiday.lastindex or 1) - 1]
+        yield Phrase(_quote(answer, holiday), day, False)
     for short in re.finditer(r"(?<![\d.,])(\d\d?)\.(0[1-9]|1[0-2])(?![\d%]|[.,]\d)", answer):
         # 15.11 may as well be a number.
         yield Phrase(short[0], f"{short[1]} {MONTHS.split()[int(short[2]) - 1]}", False)

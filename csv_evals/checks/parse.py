@@ -7,6 +7,7 @@ from functools import lru_cache, partial
 from msgspec.structs import replace
 
 from csv_evals.checks import limits, names, splitting, typos
+from csv_evals.checks.amounts import NO_NOUN
 from csv_evals.checks.catalog import Check
 from csv_evals.checks.criterion import (
     Criterion,
@@ -28,6 +29,7 @@ from csv_evals.checks.promptfoo import read_expected
 from csv_evals.checks.separators import AND, COMMA, OR, QUOTED, split
 from csv_evals.checks.splitting import SEPARATOR, without_bullet
 from csv_evals.checks.templates import for_the_judge, read_template, template
+from csv_evals.checks.words import Words
 from csv_evals.errors import UserError
 from csv_evals.language import Language, current_language, tr
 from csv_evals.records import Case, Column
@@ -155,12 +157,32 @@ def _read_list(column: Column, text: str, language: Language) -> Sequence[Criter
         return _read_item(column, piece)
 
     criteria = _read_items(items, read)
+    if len(items) == 1 and splitting.may_share_noun(pieces := items[0][1]):
+        first = _short_for(read(pieces[0]), f"{pieces[0]} {pieces[1].split()[-1]}")
+        return [_any_criterion(items[0][0], [first, read(pieces[1])])]
     if column == "must_have" and CHOICE.fullmatch(text) and not splitting.is_named(items[0][0]):
         return [_choice(text, criteria)]
     is_a_list = len(criteria) > 1 or not text.endswith(("…", "..."))
     if column == "must_not_have" and is_a_list and re.search(splitting.AND_SO_ON, text):
         criteria.append(_others_like_them(text))
     return criteria
+
+
+def _short_for(word: Criterion, phrase: str) -> Criterion:
+    """For a word that may be short for a phrase. Before another noun, a judge is asked."""
+    whole, alone = Words(phrase, any_form=True), Words(word.text, any_form=True)
+
+    def test(subject: Subject) -> Finding:
+        finding = word.check(subject)
+        if not finding.found or whole.search(subject.answer)[1]:
+            return finding
+        text, spans = alone.search(subject.answer)
+        stands_alone = any(NO_NOUN.match(text, end) for _, end in spans)
+        return finding if stands_alone else replace(finding, tentative=True)
+
+    return replace(
+        word, test=test, decider="judge" if word.decider == "judge" else "rule, then judge"
+    )
 
 
 def _others_like_them(text: str) -> Criterion:

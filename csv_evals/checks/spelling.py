@@ -26,6 +26,11 @@ QUARTER_NAMES = (
 # Words can stand for the sign: "18 or older", "10 times", "1 to 2".
 MARKED_NUMBER = lazy(r"\d+(?:\.\d+)?(?:[+xх×]|:\d(?:\.\d+)?)")
 TITLED_NAME = lazy(r"(?:Dr|Mrs?|Ms|Prof)\.? ([A-Z][^\W\d]+)")
+LONGER_PLACE = lazy(
+    r"New (?:York|Mexico|Jersey|England|Hampshire|Orleans|Guinea)|West Virginia|Northern Ireland"
+    r"|South (?:Sudan|America)|Latin America|Нижн\w+ Новгород|Нью-Йорк|Латинск\w+ Америк"
+)
+SURNAME = lazy(r"\b[А-Я][а-яё]{2,}(?:ов|[её]в|ин|ын)(а|ым|ой|)$")
 FULL_NAME = lazy(r"([A-ZА-Я][^\W\d]+) ([A-ZА-Я][^\W\d]{3,})")
 
 
@@ -81,6 +86,28 @@ def other_name(typed: str, answer: str) -> str:
     return found[0] if found else ""
 
 
+def initials(typed: str, answer: str) -> str:
+    """`система быстрых платежей` as «СБП», if the answer has that."""
+    words = [word for word in typed.replace("-", " ").split() if len(word) > 3]
+    short = "".join(word[0] for word in words).upper()
+    is_there = len(short) > 2 and short in answer and re.search(rf"\b{short}\b", answer)
+    return short if is_there else ""
+
+
+def is_in_longer_name(text: str, start: int) -> bool:
+    """`York` is not "New York"."""
+    places = LONGER_PLACE.finditer(text, max(start - 12, 0), start + 12)
+    return any(place.start() < start < place.end() for place in places)
+
+
+def is_other_gender(typed: str, written: str) -> bool:
+    """`Белова` is not «Белов», nor `Белов` «Беловой». The two share most other forms."""
+    ours, theirs = (SURNAME.search(each) for each in (typed, written))
+    if not (ours and theirs):
+        return False
+    return theirs[1] in ("", "ым") if ours[1] == "а" else (ours[1], theirs[1]) == ("", "ой")
+
+
 def same_security(typed: str, answer: str) -> str:
     """A ticker or a name in the answer that stands for the same security or coin."""
     wanted = _securities(typed)
@@ -134,7 +161,8 @@ def _respelt(typed: str) -> re.Pattern[str]:
     def spelling(part: re.Match[str]) -> str:
         if part["joint"] is not None:
             return "[ .'’^-]{0,2}"
-        return re.escape(part[0]) + (r"\.?" if part[0].isupper() else "")
+        is_hump = part[0].isupper() and part.string[part.start() - 1 : part.start()].islower()
+        return "[ -]?" * is_hump + re.escape(part[0]) + (r"\.?" if part[0].isupper() else "")
 
     parts = r"\d+(?:[ .-]\d+)*|(?P<joint>[ .'’^-]+)|."
     return re.compile(rf"(?<!\w){re.sub(parts, spelling, _without_accents(typed))}(?!\w|\.\w)")
@@ -143,7 +171,7 @@ def _respelt(typed: str) -> re.Pattern[str]:
 @lru_cache(maxsize=1000)
 def _spelt_out(abbreviation: str) -> re.Pattern[str]:
     """Words with these initials. Two letters fit by chance too often, unless the words are long."""
-    rest = r"\w{7,}" if len(abbreviation) == 2 else r"\w{3,}"
+    rest = r"\w{7,}" if len(abbreviation) == 2 else r"(?:\w{3,}|\.(?= ))"
     return re.compile(r"(?i)\b" + "[ -]".join(letter + rest for letter in abbreviation))
 
 

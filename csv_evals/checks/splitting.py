@@ -1,6 +1,7 @@
 """How a criteria cell is cut: into lines, the lines into lists, the lists into alternatives."""
 
 import re
+from collections.abc import Sequence
 from functools import lru_cache
 
 from csv_evals.checks import limits, names, values
@@ -74,9 +75,16 @@ UNWANTED = lazy(
     r"|exclamation (?:marks|points)|цен|дат|ссылок|чисел|цифр|эмодзи|смайл\w*ов|х[эе]штегов"
     r"|списков|таблиц|заголовков|вопросов"
 )
+NUMBER = r"\d+(?:[.,]\d+)?"
+NUMBERED_CHOICE = lazy(
+    r"(?P<label>(?:[^\W\d]+ ){0,2}(?P<currency>[$€£])?)"
+    rf"(?P<numbers>{NUMBER}(?:, {NUMBER})*,?(?: (?:or|или) {NUMBER})+)"
+    r"(?P<unit> ?[%₽]|(?: (?!or |или )[^\W\d]+){0,2})\.?"
+)
 ARTICLE = lazy(r"(?i)(?:an?|the) ")
 # So that the words of a list after it may complete it: `advice to buy, sell or hold`.
 LEADS_ON = lazy(r" (?:to|on|about|of|for|об?|про|по|на) |ть$")
+TWO_WORDS = lazy(r"[^\W\d]+ [^\W\d]+")
 NOUN_ENDING = lazy(r"(?:ity|ness|[^su]s)$")
 INVENTABLE = lazy(
     r"(?i)facts|news|data|sources|levels|quotes|events|(?:факт|новост|данн|источник|уровн)\w{1,2}"
@@ -159,6 +167,8 @@ def items(typed: str) -> list[tuple[str, list[str]]]:
         return [(text, [text])]
     if re.fullmatch(r"""\[["'«“].+\]|[(\[](?=.*?\D,)[^()\[\]]+[)\]]""", text):
         text = text[1:-1]
+    if options := _with_shared_label(text):
+        return [(text, options)]
     listed = _with_shared_prefix(text)
     if not listed and _is_one_rule(text):
         return [(text, [text])]
@@ -232,6 +242,14 @@ def _share_words(options: list[str], is_list: bool = False) -> bool:
     return bool(leads_on) and are_words and _is_phrase(first)
 
 
+def may_share_noun(options: Sequence[str]) -> bool:
+    """`business or first class` is of two classes. `refund or store credit` only looks so."""
+    if len(options) != 2 or not TWO_WORDS.fullmatch(options[1]) or is_named(options[1]):
+        return False
+    may_qualify = _is_one_word(options[0]) if options[0].isascii() else _may_qualify(options[0])
+    return may_qualify and not ARTICLE.match(options[1])
+
+
 def _is_phrase(piece: str) -> bool:
     """Of several words, that an answer can say in others."""
     bare = ARTICLE.sub("", piece)
@@ -279,6 +297,18 @@ def _with_shared_prefix(text: str) -> list[str]:
     shared = {noun: noun if names.read_name(noun)[1] else parts[1] + noun for noun in nouns}
     fit = len(nouns) > 1 and all(noun in ideas or is_named(shared[noun]) for noun in nouns)
     return list(shared.values()) if fit else []
+
+
+def _with_shared_label(text: str) -> list[str]:
+    """In `Terminal 1 or 2` and `2 or 3 days`, the words belong to each number."""
+    parts = NUMBERED_CHOICE.fullmatch(text)
+    if not parts or is_named(text) or (parts["currency"] and parts["unit"]):  # `$5 or 10%`
+        return []
+    label, unit = parts["label"], parts["unit"]
+    numbers = re.findall(NUMBER, parts["numbers"])
+    first, *_, last = (float(each.replace(",", ".")) for each in numbers)
+    are_alike = first < last <= max(first, 1) * 10
+    return [label + each + unit for each in numbers] if are_alike and (label or unit) else []
 
 
 def _joined_by_and(piece: str) -> list[str]:

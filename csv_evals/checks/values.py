@@ -57,6 +57,8 @@ BELOW_ZERO = lazy(
     r"\(\W?\d[\d,. ]*\)|\b(?:los[st]|down|fell|drop|minus|negative|below zero|owe"
     r"|убыт|потер|минус|упал|сниз|мороз|ниже нуля)"
 )
+TIME_OF_DAY = lazy(r" час\w{0,2} (?:утра|дня|вечера|ночи)\b")
+SHORTENED = lazy(r" ?(?:к|кал|календ|р|раб|cal|bus)[./] ?[дd](?:\b|н|ень|ay)")  # «28 к. д.»
 LONGEST_VALUE = 80  # characters
 MONEY_SIGNS = "$€£₽¥₹₸₴"
 
@@ -294,13 +296,18 @@ def _has_amount(typed: str, wanted: Amount, subject: Subject) -> Finding:
 
 def _matches(wanted: Amount, other: Amount, answer: str) -> bool | None:
     """None where the answer leaves out the unit, or gives one that is only roughly the same."""
+    folded = read(answer).folded
     if is_same_amount(wanted, other):
+        if TIME_OF_DAY.match(folded, other.number.end):
+            return False
         return None if wanted.days == "working" and not other.days else True
     if wanted.number.sign < 0 and not other.number.sign:
-        around = read(answer).folded[max(other.start - 20, 0) : other.end + 20]
+        around = folded[max(other.start - 20, 0) : other.end + 20]
         negative = replace(other, number=replace(other.number, sign=-1))
         if is_same_amount(wanted, negative) and BELOW_ZERO.search(around):
             return None
+    if SHORTENED.match(folded, other.number.end) and is_same_number(wanted.number, other.number):
+        return None
     if other.sizes:
         # 30 days, a month
         is_close = math.isclose(in_seconds(wanted), in_seconds(other), rel_tol=0.02)
@@ -308,7 +315,7 @@ def _matches(wanted: Amount, other: Amount, answer: str) -> bool | None:
         return None if in_seconds(wanted) and is_close and is_other_kind else False
     if other.number.in_words or not is_same_number(wanted.number, other.number):
         return False
-    if not NO_NOUN.match(read(answer).folded, other.end):
+    if not NO_NOUN.match(folded, other.end):
         return False
     # A bare 1250 is the $1,250 that was asked for. A bare 12 could be anything.
     is_money = any(wanted.sizes.keys() & unit_sizes(sign) for sign in MONEY_SIGNS)
@@ -328,9 +335,11 @@ def _amount_range(text: Text, low: Amount, high: Amount) -> Test:
 
 
 def _in_other_terms(typed: str, value: str, subject: Subject) -> Finding | None:
-    """`скидка 10%` may be "−10%", and `комиссия 0%` «без комиссии»."""
+    """`скидка 10%` may be "−10%", `комиссия 0%` «без комиссии», and `Terminal 3` "T3"."""
     if not grounding.is_number(value):
         return None
+    if value.isdecimal() and (places := in_words.as_a_place(int(value), subject.answer)):
+        return in_words.may_be(typed, places)
     if re.fullmatch(r"\W?0 ?\W?", value):
         quotes = NOTHING_TO_PAY.findall(subject.answer)
     else:
@@ -374,6 +383,7 @@ def with_label(typed: str, value: Value) -> Test:
             # With another number in the sentence, the label may be that one's.
             is_alone = len(Text(sentence).numbers) <= max(len(Text(typed).numbers), 1)
             is_labelled = all(word.search(sentence)[1] for word in label)
+            is_labelled |= quote == subject.answer.strip(" .\n")  # then it can be nothing else's
             is_labelled &= side * _side(subject.answer[max(at - 24, 0) : at]) >= 0
             is_labelled &= way * _way_at(subject.answer, span) >= 0
             if is_labelled and is_alone and not negation.is_negated(subject.answer, span):

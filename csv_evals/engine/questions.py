@@ -137,7 +137,7 @@ def questions_on(criterion: Criterion, finding: Finding) -> list[Question]:
 
 def _questions_on_numbers(criterion: Criterion, numbers: Sequence[OpenNumber]) -> list[Question]:
     new = [number for number in numbers if not number.in_input]
-    given = [number for number in numbers if number.in_input]
+    given = [number for number in numbers if number.in_input and not number.is_slight]
     # Those in the input need no formula, so the question on the criterion can cover a crowd.
     apart = new[:MOST_FORMULAS] + (given if len(given) <= MOST_OWNERS else [])
     quotes = list(dict.fromkeys(number.quote for number in apart))
@@ -207,6 +207,8 @@ def decide(
         else:
             result, evidence = _on_criterion(criterion, verdict)
             quotes = (verdict.quote,) if verdict.quote and verdict.quote in subject.answer else ()
+            if question.guide == "numbers" and result is by_rule.result is Result.PASS:
+                evidence, quotes = by_rule.evidence, by_rule.quotes  # which shows the working
         return replace(by_rule, result=result, evidence=evidence, quotes=quotes, judged=True)
 
     parts = [(question, outcome_of(question)) for question in questions]

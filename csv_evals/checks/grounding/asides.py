@@ -14,6 +14,7 @@ from csv_evals.checks.grounding.text import Text
 from csv_evals.checks.patterns import lazy
 
 SHORT_INPUT = 600  # characters
+MOST_COUNTED = 31
 LIST_JOINT = lazy(r"[,;]| and | и ")
 PHRASE = lazy(
     r"(?P<always>(?<![\d/])24/7(?![\d/]))|\b(?P<half_a_year>полу?года)\b"
@@ -46,6 +47,16 @@ def is_unfounded_aside(claim: Figure, claims: Claims) -> bool:
     lines = facts.text.folded.splitlines()
     listed = max((len(LIST_JOINT.split(line)) for line in lines), default=0)
     return value > max(len(facts.amounts), len(lines) - 1, listed, len(facts.text.dates))
+
+
+def may_be_miscounted(claim: Figure, facts: Facts) -> bool:
+    """As in "its fourth straight gain", but not "three takeaways" or `RSI(14)`."""
+    value, step = claim.readings[0]
+    if claim.role not in ("", "count", "ordinal") or step != 1 or not 2 <= value <= MOST_COUNTED:
+        return False
+    if not claim.sentence.cues.isdisjoint(("own count", "threshold")):
+        return False
+    return claim.number.in_words or not any(facts.between(value, value))
 
 
 def unfounded_phrases(answer: Text, facts: Facts) -> Iterator[Number]:

@@ -3,6 +3,8 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
+from msgspec.structs import replace
+
 from csv_evals.checks.criterion import Finding, OpenNumber, Subject
 from csv_evals.checks.grounding.asides import PHRASE_WORDS, unfounded_phrases
 from csv_evals.checks.grounding.claims import claims_of
@@ -10,10 +12,12 @@ from csv_evals.checks.grounding.dates import Date, Time
 from csv_evals.checks.grounding.deadlines import other_weekday, rule_on_date
 from csv_evals.checks.grounding.facts import Facts, facts_of, has_date
 from csv_evals.checks.grounding.loose_dates import unfounded
+from csv_evals.checks.grounding.proportions import may_have_proportions, unfounded_proportions
 from csv_evals.checks.grounding.roles import could_be_year
 from csv_evals.checks.grounding.rulings import Ruling, Status
 from csv_evals.checks.grounding.spans import other_hours, other_span
 from csv_evals.checks.grounding.swaps import other_label
+from csv_evals.checks.grounding.tallies import miscounted_rows
 from csv_evals.checks.grounding.text import Text, read
 from csv_evals.checks.grounding.times import other_zone, rule_on_time
 from csv_evals.checks.grounding.verdicts import verdicts_of
@@ -120,8 +124,12 @@ def _of_times(subject: Subject) -> Iterator[Ruling]:
 
 
 def _of_phrases(subject: Subject) -> Iterator[Ruling]:
-    """Hours and terms that have no number: "24/7", "until noon", «полгода»."""
+    """Figures in words: "24/7", "until noon", «полгода», "doubled", "three of the five"."""
     answer = read(subject.answer)
+    if answer.numbers:
+        yield from miscounted_rows(claims_of(subject.answer, facts_of(subject.data)))
+    if may_have_proportions(answer):
+        yield from unfounded_proportions(answer, _sources(subject))
     if not answer.words.isdisjoint(PHRASE_WORDS) or "24/7" in answer.folded:
         for span in unfounded_phrases(answer, _sources(subject)):
             yield Ruling(span, Status.UNEXPLAINED)
@@ -167,7 +175,7 @@ def _finding(says: Wording, rulings: list[Ruling], answer: Text) -> Finding:
     having: dict[Status, list[Ruling]] = defaultdict(list)
     for ruling in rulings:
         having[ruling.status].append(ruling)
-    if having.keys() <= {Status.SUPPORTED}:
+    if having.keys() <= {Status.SUPPORTED} and all(each.is_certain for each in rulings):
         return Finding(False, _why_met(says, rulings, answer))
     lacking, contradicted = having[Status.INVENTED], having[Status.CONTRADICTED]
     unexplained, from_prompt = having[Status.UNEXPLAINED], having[Status.FROM_PROMPT]
@@ -190,6 +198,9 @@ def _finding(says: Wording, rulings: list[Ruling], answer: Text) -> Finding:
         return Finding(None, _listed(reasons), _quotes(doubtful, answer), open_numbers=asked)
 
     asked = _ask(having[Status.LIKELY], unplaced, answer)
+    slight = having[Status.UNCHECKED] + [e for e in having[Status.SUPPORTED] if not e.is_certain]
+    if slight and not asked:
+        asked = (replace(_ask([], slight[:1], answer)[0], is_slight=True),)
     return Finding(
         False, _why_met(says, rulings, answer), tentative=bool(asked), open_numbers=asked
     )
@@ -200,7 +211,8 @@ def _why_met(says: Wording, rulings: list[Ruling], answer: Text) -> str:
         f"{answer.quote(each.span)} = {each.working}" for each in rulings if each.working
     ]:
         return tr(says.computed, workings=_listed(worked))
-    return tr(says.found) if rulings else tr(says.none)
+    is_checked = any(each.status is not Status.UNCHECKED for each in rulings)
+    return tr(says.found) if is_checked else tr(says.none)
 
 
 def _reasons(rulings: list[Ruling]) -> list[str]:

@@ -9,6 +9,7 @@ from csv_evals.records import Record
 
 class Status(IntEnum):
     SUPPORTED = auto()
+    UNCHECKED = auto()  # a small count, or words such as "doubled", that no rule has ruled out
     LIKELY = auto()  # a sum gives it, but it is short enough to come up by luck
     UNPLACED = auto()  # in the input, but nothing says whose it is
     SUSPECT = auto()  # in the input, and it seems to be another's
@@ -19,6 +20,7 @@ class Status(IntEnum):
 
 
 MET = (Status.SUPPORTED, Status.LIKELY)
+IN_DOUBT = (Status.SUSPECT, Status.UNEXPLAINED)
 WRONG = (Status.CONTRADICTED, Status.INVENTED)
 
 
@@ -36,5 +38,5 @@ class Ruling(Record, frozen=True):
     status: Status
     reason: str = ""  # why it is contradicted or suspect
     working: str = ""  # if it is computed
-    is_certain: bool = True  # else a judge is asked about it, even if it fails
+    is_certain: bool = True  # else a judge is asked about it, whether it is met or fails
     is_given: bool = False  # the input has it, or gives it somehow, so it needs no formula

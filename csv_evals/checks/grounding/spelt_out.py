@@ -31,6 +31,11 @@ ORDINAL_WORDS |= {
     for place, stem in [*enumerate(_RUSSIAN_PLACES.split(), 1), (30, "тридцат")]
     for ending in (_ENDINGS[3:] if stem == "трет" else _ENDINGS[:3])
 }
+_ANY_ENDING = r"(?:ь?[ыиоае]?[йяеюмх]|[оь]е?(?:го|му)|ую)"
+PLACE_WORDS = {  # a pattern for each, in any gender and case
+    place: f"{ORDINALS[place]}|{stem.replace('е', '[её]')}{_ANY_ENDING}"
+    for place, stem in enumerate(_RUSSIAN_PLACES.split(), 1)
+}
 ORDINAL = (
     rf"(?:(?P<tens>twenty|thirty|двадцать|тридцать)[ -])?(?P<place>{'|'.join(ORDINAL_WORDS)})\b"
 )

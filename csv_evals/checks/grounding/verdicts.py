@@ -2,19 +2,27 @@
 
 from collections.abc import Iterator
 from functools import cached_property, lru_cache
-from itertools import islice, pairwise
+from itertools import islice, pairwise, permutations
 
 import msgspec
 
 from csv_evals.checks.criterion import Subject
-from csv_evals.checks.grounding import comparisons, course, matching, measures, objections, wording
-from csv_evals.checks.grounding.asides import is_unfounded_aside
+from csv_evals.checks.grounding import (
+    comparisons,
+    course,
+    marks,
+    matching,
+    measures,
+    objections,
+    wording,
+)
+from csv_evals.checks.grounding.asides import is_unfounded_aside, may_be_miscounted
 from csv_evals.checks.grounding.claims import Claims, claims_of
 from csv_evals.checks.grounding.facts import facts_of
 from csv_evals.checks.grounding.figures import Figure
 from csv_evals.checks.grounding.lengths import multipliers
 from csv_evals.checks.grounding.misplacement import are_apart
-from csv_evals.checks.grounding.rulings import MET, WRONG, Objection, Ruling, Status
+from csv_evals.checks.grounding.rulings import IN_DOUBT, MET, WRONG, Objection, Ruling, Status
 from csv_evals.checks.grounding.scores import Check, Scores
 from csv_evals.checks.grounding.spans import other_date
 from csv_evals.checks.grounding.swaps import other_label, swapped_labels
@@ -33,6 +41,7 @@ MOST_LUCK = 0.3  # that a sum may rest on, and still count
 # The probabilities of being wrong above which a number is suspect, and fails.
 IN_MARKETS, ELSEWHERE = (0.3, 0.8), (0.45, 0.87)
 CERTAIN = 0.97  # above this probability, a failure is not put to a judge
+EVEN = 0.5
 LEAST_ODDS = 3  # of another fact, for a number of the input to be doubted at all
 MOST_SOUGHT = 60  # claims to find a sum for; the rest stay unexplained
 MOST_WEIGHED = 300  # claims that repeat a fact
@@ -55,10 +64,7 @@ class Verdict(msgspec.Struct):
     fact: Figure | None = None  # that supports it
     reason: str = ""  # why it is contradicted or suspect
     doubt: Doubt | None = None
-
-    @property
-    def is_certain(self) -> bool:
-        return self.doubt is None or self.doubt.probability > CERTAIN
+    is_certain: bool = True  # else a judge is asked, whether it is met or fails
 
     @property
     def ruling(self) -> Ruling:
@@ -84,21 +90,32 @@ class Audit:
         others = [at for at, verdict in enumerate(self.all) if not verdict.fact]
         if left := [at for at in others if not self._settle_by_rule(self.all[at])]:
             self._work_out(left)
+            unsettled = [at for at in left[:MOST_SOUGHT] if not self.all[at].fact]
+            for at in sorted({*unsettled, *(at + 1 for at in unsettled)} - {0}):
+                self._measure_to_marks(at)
         for at in copied[:MOST_WEIGHED]:
             self._review(at)
         self._check_comparisons()
         if self.facts.tables and not self.facts.is_market:
             self._check_against_tables()
+        if wrong := [verdict for verdict in self.all if verdict.status in WRONG]:
+            is_followed = not any(verdict.status in IN_DOUBT for verdict in self.all)
+            for verdict in wrong:
+                verdict.is_certain = _is_surely_wrong(verdict, is_followed)
         return self.all + list(self._asides())
 
     def _asides(self) -> Iterator[Verdict]:
-        """Small counts and lengths are no claims where the input has enough to count."""
+        """Small counts and lengths are left to a judge where the input has enough to count."""
         judged = {id(verdict.claim) for verdict in self.all}
         for claim in self.claims.all:
-            if id(claim) not in judged and is_unfounded_aside(claim, self.claims):
-                verdict = Verdict(claim, is_price=False, matches=[])
+            if id(claim) in judged:
+                continue
+            verdict = Verdict(claim, is_price=False, matches=[])
+            if is_unfounded_aside(claim, self.claims):
                 if not self._is_in_prompt(verdict):
                     yield verdict
+            elif may_be_miscounted(claim, self.facts):
+                yield _decide(verdict, Status.UNCHECKED, None)
 
     def _check_comparisons(self) -> None:
         for first, second in pairwise(self.all):
@@ -188,6 +205,19 @@ class Audit:
             return False
         return True
 
+    def _measure_to_marks(self, at: int) -> None:
+        """A round mark is no claim, if the number beside it is the distance to it."""
+        for mark, gap in permutations(self.all[at - 1 : at + 1], 2):
+            is_new = all(fact.value != mark.claim.value for fact in mark.matches)
+            if gap.matches or not is_new:
+                continue
+            if marks.is_a_mark(mark.claim):
+                earlier = reversed(self.all[max(at - REACH, 0) : at - 1])
+                said = [each.fact for each in earlier if each.fact]
+                if distance := marks.distance_to(mark.claim, gap.claim, said, self.claims):
+                    _decide(gap, Status.SUPPORTED, distance).is_certain = False
+                    _decide(mark, Status.UNCHECKED, None)
+
     def _work_out(self, places: list[int]) -> None:
         """Sure sums are taken first, since each may explain another, even an earlier one."""
         left = {}
@@ -250,6 +280,7 @@ class Audit:
             is_told = not verdict.claim.sentence.cues.isdisjoint(SUM_CUES) or verdict.claim.is_move
             is_sure = facts.is_market or (is_told and (luck <= NO_LUCK or len(facts.amounts) < 4))
             _decide(verdict, Status.SUPPORTED if is_sure else Status.LIKELY, found)
+            verdict.is_certain = False  # the sum is right, but may be of the wrong things
             self.citations.cite(at, found)
         return True
 
@@ -342,6 +373,22 @@ def _decide(verdict: Verdict, status: Status, ground: Figure | Objection | None)
     else:
         verdict.fact = ground
     return verdict
+
+
+def _is_surely_wrong(verdict: Verdict, is_followed: bool) -> bool:
+    """Whether a failure is final. `is_followed` if no other number of the answer is in doubt.
+
+    A rule alone is not enough where the points disagree with it, or where the answer works things
+    out in ways that the rules cannot follow. A wrong sign or unit is plain in any answer.
+    """
+    doubt = verdict.doubt
+    if doubt is None:
+        return is_followed or bool(verdict.matches)
+    if doubt.by_points > CERTAIN or not doubt.is_plain:
+        return doubt.by_points > CERTAIN
+    if verdict.matches:
+        return not doubt.is_misplaced or doubt.by_points > EVEN
+    return is_followed and doubt.by_points > EVEN
 
 
 def _apply(check: Check, previous: Verdict | None, verdict: Verdict) -> None:

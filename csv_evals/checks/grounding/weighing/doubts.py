@@ -29,10 +29,15 @@ class Doubt(Record, frozen=True):
     clues: Clues
     reason: str  # if there is more to say than that the input lacks the number
     is_plain: bool  # it is wrong by a rule, whatever its points
+    is_misplaced: bool = False  # the value is right for another owner, field or moment
+
+    @property
+    def by_points(self) -> float:
+        return 1 / (1 + math.exp(-points(self.clues)))
 
     @property
     def probability(self) -> float:
-        return 1 if self.is_plain else 1 / (1 + math.exp(-points(self.clues)))
+        return 1 if self.is_plain else self.by_points
 
 
 def of_given(
@@ -57,7 +62,7 @@ def of_given(
         if not objection or (objection.is_misplaced and not objection.is_sure):
             reason = reasons.misplaced(claim, fact, right, setting.facts)
     is_plain = objection is not None and plain.is_refuted(meanings, fact, objection)
-    return Doubt(tuple(clues), reason, is_plain)
+    return Doubt(tuple(clues), reason, is_plain, objection is not None and objection.is_misplaced)
 
 
 def _of_match(meanings: Meanings, fact: Figure) -> Iterator[str]:
