@@ -37,7 +37,7 @@ Change = Literal["REGRESSED", "FIXED", "NEW", "EDITED", ""]
 Doubt = Literal["undecided", "overruled", "unknown", "not judged", ""]
 PASTED = "pasted"  # in place of a model's name
 INTERRUPTED = translatable("the run was interrupted")  # stored as it is, and translated when shown
-RULES = 5  # raise it when a release may grade the same answer differently
+RULES = 6  # raise it when a release may grade the same answer differently
 
 
 def worst(results: Iterable[Result]) -> Result:

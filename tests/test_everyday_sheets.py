@@ -49,3 +49,13 @@ def test_a_single_run_leaves_no_stale_versions_tab(service):
     csv_evals.run("cases.xlsx", model=MODEL, prompt="one.md", in_place=True)
     rows = [row for row in openpyxl.load_workbook("cases.xlsx")["versions"].values if any(row)]
     assert len(rows) == 1 and "one version" in rows[0][0]
+
+
+def test_a_criterion_of_both_the_star_row_and_its_own_counts_once():
+    rows = [
+        {"case_id": "*", "must_have": "risk", "must_not_have": "stop"},
+        {"case_id": "a", "must_have": "risk\nstop", "output": "Fine."},
+    ]
+    (result,) = csv_evals.run(write_sheet(rows)).results
+    checked = [(each.column, each.criterion) for each in result.attempts[0].outcomes]
+    assert checked == [("must_have", "risk"), ("must_not_have", "stop"), ("must_have", "stop")]

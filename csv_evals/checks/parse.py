@@ -63,12 +63,16 @@ WITHOUT_COLON = lazy(
 
 def case_criteria(case: Case, skip_judge_column: bool = False) -> list[Criterion]:
     """With the row's cells in place of `{{column}}`. Raises UserError as `read_criteria` does."""
-    return [
+    criteria = [
         each.for_case(case) if each.for_case else each
         for cell in case.criteria
         for each in read_criteria(*cell)
         if not (skip_judge_column and each.column == "judge")
     ]
+    if len(dict(case.criteria)) == len(case.criteria):
+        return criteria
+    # A row may repeat what the `*` row says, and it counts once.
+    return list({(c.column, c.text, c.weight, c.scale): c for c in criteria}.values())
 
 
 def read_criteria(column: Column, cell: str) -> tuple[Criterion, ...]:
