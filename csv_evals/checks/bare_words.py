@@ -6,7 +6,7 @@ from functools import lru_cache
 
 from msgspec.structs import replace
 
-from csv_evals.checks import lexicon, negation, spelling
+from csv_evals.checks import lexicon, negation, ranges, spelling
 from csv_evals.checks.criterion import Finding, Subject, has, lacks
 from csv_evals.checks.forms import is_homonym, parses
 from csv_evals.checks.ideas import Kind, spellings
@@ -16,6 +16,7 @@ from csv_evals.checks.scripts import in_other_script
 from csv_evals.checks.words import Span, Words, found_at
 from csv_evals.language import tr, translatable
 from csv_evals.records import shorten
+from csv_evals.sheets.date_names import WEEKDAYS
 
 # Without one of these endings, a long word is the stem of its relatives: volatility, volatile.
 DERIVATION = lazy(
@@ -50,6 +51,12 @@ WORD_PAIR = lazy(r"[A-Za-z][a-z]+ [a-z]{4,}|[А-яЁё][а-яё]+ [а-яё]{4,}"
 TIMES = lazy(r"([\d.,]+)[xх×]")
 # The label says what kind of thing to look for, and need not be in the answer.
 LABELLED = lazy(r"(?i:ticker|brand|(?:promo )?code|тикер|бренд|(?:промо)?код) ([A-ZА-Я][\w-]+)")
+DAY_NAMES = {  # in full for each that is short, and short for each in full
+    one.lower(): other
+    for names in WEEKDAYS.values()
+    for pair in zip(names.full, names.short, strict=True)
+    for one, other in (pair, pair[::-1])
+}
 COUNTS = {
     "en": "one two three four five six seven eight nine ten",
     "ru": "один два три четыре пять шесть семь восемь девять десять",
@@ -81,8 +88,8 @@ class BareWords:
     def __call__(self, subject: Subject) -> Finding:
         for words in self.wordings:
             text, spans = words.search(subject.answer)
-            if spans and self.kind == "name":
-                spans = self._as_name(text, spans)
+            if spans and (self.kind == "name" or words is not self.wordings[0]):
+                spans = self._as_name(words, text, spans)
             if spans:
                 return self._present(text, spans, subject.answer)
         if self.typed in [call.name for call in subject.calls]:
@@ -93,11 +100,13 @@ class BareWords:
             return replace(has(pieces[0]), quotes=marked)
         return self._absent(subject.answer)
 
-    def _as_name(self, text: str, spans: list[Span]) -> list[Span]:
-        """The ticker `NOW` is not "now"."""
-        word = self.wordings[0].wanted
-        if self.typed.isupper() and word in lexicon.entries(lexicon.language_of(word), "everyday"):
+    def _as_name(self, words: Words, text: str, spans: list[Span]) -> list[Span]:
+        """The ticker `NOW` is not "now", nor is `Sun` "the sun"."""
+        word = words.wanted
+        if words.typed.isupper() and word in lexicon.entries(lexicon.language_of(word), "everyday"):
             return [(start, end) for start, end in spans if text[start:end].isupper()]
+        if word in ("sat", "sun", "wed"):
+            return [(start, end) for start, end in spans if not text[start:end].islower()]
         return spans
 
     def _present(self, text: str, spans: Sequence[Span], answer: str) -> Finding:
@@ -106,6 +115,8 @@ class BareWords:
         for span in spans:
             if not (doubt := self._doubt(text, span)):
                 is_known = self.kind not in ("idea", "description")
+                if self.kind == "name" and not self.typed.islower():  # `UPS`, and "follow-ups"
+                    is_known = not all(_is_plain_word(text[slice(*each)]) for each in spans)
                 return finding if is_known else replace(finding, tentative=True)
         return unsure(tr(doubt, words=shorten(text[slice(*spans[-1])])), finding.quotes)
 
@@ -114,7 +125,7 @@ class BareWords:
         if self._may_be_another_name(text, span):
             return translatable('the answer has "{words}", which may be another name')
         # A capital in the cell may be the spreadsheet's own, so the answer must write a name too.
-        if self.kind == "name" and not (written.islower() and written.isalpha()):
+        if self.kind == "name" and not _is_plain_word(written):
             return ""
         if self._may_be_another_word(written):
             return translatable('the answer has "{words}", which may be another word')
@@ -164,6 +175,8 @@ class BareWords:
             near = spelling.other_name(self.typed, answer)
         if not near and self.kind == "words" and not self.banned:
             near = _part_of_phrase(self.typed, answer)
+        if not near and self.typed.lower() in DAY_NAMES:
+            near = ranges.days_around(self.typed, answer)
         if not near and " " in self.typed:
             near = spelling.initials(self.typed, answer)
         if not near and self.typed[0].isupper():
@@ -190,6 +203,10 @@ class BareWords:
         return not any(Words(rival, any_form=True).search(answer)[1] for rival in RIVALS[word])
 
 
+def _is_plain_word(written: str) -> bool:
+    return written.islower() and written.isalpha()
+
+
 def _is_ticker(typed: str) -> bool:
     """A pair such as `USD/RUB` is as often named in words."""
     return typed.isupper() and "/" not in typed
@@ -200,6 +217,8 @@ def _other_wordings(typed: str) -> list[str]:
         return [times[1] + sign for sign in "xх×"]
     if labelled := LABELLED.fullmatch(typed):
         return [labelled[1]]
+    if day := DAY_NAMES.get(typed.lower()):
+        return [day]
     if " " not in typed and "'" not in typed and typed != "cannot":
         return []
     folded, found = fold(typed), []

@@ -9,7 +9,7 @@ from functools import lru_cache
 
 from csv_evals.checks.amounts import NO_NOUN, amounts_in, unit_sizes
 from csv_evals.checks.criterion import Finding, Subject, Test, has
-from csv_evals.checks.grounding.spelt_out import ORDINAL, PLACE_WORDS, place_of
+from csv_evals.checks.grounding.spelt_out import ORDINAL, PLACE_WORDS, VALUES, place_of
 from csv_evals.checks.grounding.text import read
 from csv_evals.checks.normalize import Cued
 from csv_evals.checks.patterns import lazy
@@ -41,6 +41,7 @@ HOLIDAYS = {
 }
 HOLIDAY = lazy(r"\b(?:" + "|".join(f"({names})" for names in HOLIDAYS) + r")\b")
 NOON_OR_MIDNIGHT = lazy(r"\b(?:(noon|midday|полдень|полудн\w+)|midnight|полночь|полу?ноч\w+)\b")
+DOTTED_TIME = lazy(r"(?<![\d.,$€£-])([01]?\d|2[0-3])[.-]([0-5][05])(?![\d%]|[.,]\d)")
 BEFORE_HOUR = lazy(r"\b(?:at|until|till|by|from|to|до|с|в|к) $")
 PART_OF_UNIT = lazy(
     r"\b(?:(?P<half>half an? |(?:a )?half[ -]|полу?-?(?=\w{3}))"
@@ -61,13 +62,15 @@ NUMBER_WORDS = Cued(
     r"|(?P<plan>401\(k)"
     r"|(?P<years>a decade|десятилетие)"
     r"|(?:half a |пол-?)(?P<scale>(?:m|b)illion(?: \w+)?|милли(?:она|арда)(?: \w+)?)"
-    r"|(?P<half>half(?! an? |[ -]past)|половин[ауые]|наполовину)"
+    r"|(?P<half>half(?! an? |[ -]past)|половин[ауые]|наполовину|полцены)"
     r"|(?P<quarter>a quarter(?! of an? )|четверть))\b",
 )
 DIALLED = lazy(r"(?<![\d-])(?:9-1-1|9-9-9|1-1-[12]|9-8-8)(?![\d-])")
 ROMAN_NUMERALS = ("II", "III", "IV", "V", "VI", "VII", "VIII", "IX", "X", "XI", "XII")
 ROMAN = lazy(rf"\b(?=[IVX]{{2}})(?:{'|'.join(ROMAN_NUMERALS)})\b")
 FREE = lazy(r"(?i)\b(?:(?<!feel )free|no (?:charge|cost|fees?)|бесплатн\w+)\b")
+IN_CENTS = ("dollars", "roubles")  # «92 рубля 50 копеек» is read as one amount of the smaller
+COUNTED_TERM = lazy(r"\b(\w{3,14}?)((?:минут|часов|днев|суточ|недель|месяч|лет)н?\w{2,3})\b")
 IN_DIGITS = {
     "plan": "401k",
     "six": "6",
@@ -137,6 +140,8 @@ def times(answer: str) -> Iterator[Phrase]:
     text = read(answer)
     for time in NOON_OR_MIDNIGHT.finditer(text.folded):
         yield Phrase(_quote(answer, time), "12 pm" if time[1] else "12 am")
+    for dotted in DOTTED_TIME.finditer(answer):
+        yield Phrase(dotted[0], f"{dotted[1]}:{dotted[2]}", False)  # it may as well be a number
     for said in spoken_times(text):
         is_certain = bool(said.half_of_day) and not said.may_be_a_range
         yield Phrase(answer[said.start : said.end], f"{said.clock} {said.half_of_day}", is_certain)
@@ -161,6 +166,9 @@ def numbers(answer: str) -> Iterator[Phrase]:
         yield Phrase(word[0], in_digits, "%" not in in_digits)
     for dialled in DIALLED.finditer(answer):
         yield Phrase(dialled[0], dialled[0].replace("-", ""))
+    for amount in amounts_in(answer):
+        if amount.start < amount.number.start and not amount.sizes.keys().isdisjoint(IN_CENTS):
+            yield Phrase(answer[amount.start : amount.end], f"{amount.number.value / 100:.2f}")
     for roman in ROMAN.finditer(answer):
         yield Phrase(roman[0], str(ROMAN_NUMERALS.index(roman[0]) + 2), False)
 
@@ -177,6 +185,9 @@ def amounts(answer: str) -> Iterator[Phrase]:
             unit = answer[amount.number.end : amount.end]
             quote = answer[amount.start : amount.end + len(" and a half")]
             yield Phrase(quote, f"{amount.number.value + 0.5:g}{unit}")
+    for term in COUNTED_TERM.finditer(folded) if not folded.isascii() else ():  # «трёхмесячный»
+        if count := VALUES.get(term[1]):
+            yield Phrase(_quote(answer, term), f"{count:g}-{term[2]}")
     for part in PART_OF_UNIT.finditer(folded):
         if part.end("unit") in counted or not unit_sizes(part["unit"]):
             continue

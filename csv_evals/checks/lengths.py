@@ -27,7 +27,7 @@ ABBREVIATIONS = (
 )
 NUMBERED = (
     "jan feb mar apr jun jul aug sep sept oct nov dec fig art (?-i:No) ст стр п д кв рис табл гл ок"
-    " ext tel est макс мин пн вт ср чт пт сб вс mon tue wed thu fri"
+    " ext tel est rm ste макс мин пн вт ср чт пт сб вс mon tue wed thu fri"
     " янв фев февр мар апр июн июл авг сен сент окт ноя нояб дек"
 )
 INITIAL = r"[A-ZА-Я]\."
@@ -51,7 +51,8 @@ SENTENCE_END = lazy(
     rf"{_not_after(ABBREVIATIONS)}(?:(?! \d)|{_not_after(NUMBERED)})"
     r"(?!(?:(?<=тыс\.|млн\.)|(?<=млрд\.|трлн\.)) (?:[$€£₽¥₸](?! ?\d)|USD\b(?!/)|EUR\b(?!/)|RUB))"
     r"(?<!(?<!\d)(?<!\d )\b[гГ]\.)"  # a town, and not a year
-    rf"(?<!\b{INITIAL}{INITIAL})(?<!\b{INITIAL} {INITIAL})(?!(?<=\b{INITIAL}) {INITIAL}))"
+    rf"(?<!\b{INITIAL}{INITIAL})(?<!\b{INITIAL} {INITIAL})(?!(?<=\b{INITIAL}) {INITIAL})"
+    rf"(?<!\b[DM][rs]\. {INITIAL}))"
 )
 
 

@@ -20,7 +20,7 @@ from csv_evals.checks.lengths import list_items
 from csv_evals.checks.normalize import fold
 from csv_evals.checks.patterns import lazy
 from csv_evals.checks.separators import QUOTED, masked, unquoted
-from csv_evals.checks.words import Words
+from csv_evals.checks.words import Words, places
 from csv_evals.errors import UserError
 from csv_evals.language import tr, translatable
 from csv_evals.records import Column, shorten
@@ -43,6 +43,7 @@ NUMBERING = lazy(r"(?i)(?:version|section|clause|python|ios|android|версия
 IN_DIGITS = {"noon": "12 pm", "midday": "12 pm", "полдень": "12 pm", "midnight": "12 am"}
 IN_DIGITS |= {"полночь": "12 am", "полчаса": "30 минут", "half an hour": "30 minutes"}
 IN_DIGITS |= {"сутки": "24 часа", "полгода": "6 месяцев"}
+DENIAL = lazy(r"(?i)(?:\b(?:not|no longer|instead of|не|вместо)|n['’]t)(?: on| at| в)? \**$")
 PLURAL_IN_BRACKETS = lazy(r"(?<=\w)\((?:e?s|[а-я]{1,3})\)")
 SAID_TO_BE_WORDS = lazy(
     r"(?i)(?:(?:the )?(?:exact |точн\w+ )?(?:words?|phrases?|text|wording|verbatim|дословно"
@@ -111,7 +112,7 @@ def _literal(blank: Criterion, text: str) -> Criterion | None:
         raise UserError(tr("the quote in {text} is never closed.", text=shorten(text)), fix)
     if re.fullmatch(r"[1-9][0-9]{0,6}", text):
         test = in_words.or_in_words(partial(grounding.has_number, text), text, in_words.numbers)
-        return replace(blank, reading=tr("number"), test=test)
+        return replace(blank, reading=tr("number"), test=partial(_unless_denied, test))
     if ("±" in text or "+/-" in text) and grounding.is_number(re.split(r" ?(?:±|\+/-)", text)[0]):
         return replace(blank, reading=tr("number"), test=grounding.number_within(text))
     if not any(map(str.isalnum, text)):
@@ -119,8 +120,18 @@ def _literal(blank: Criterion, text: str) -> Criterion | None:
     if text.lower() in IN_DIGITS and (value := values.whole_value(IN_DIGITS[text.lower()])):
         return replace(blank, reading=value.reading, test=any_of(Words(text, True), value.test))
     if value := values.whole_value(text):
-        return replace(blank, reading=value.reading, test=value.test)
+        return replace(blank, reading=value.reading, test=partial(_unless_denied, value.test))
     return None
+
+
+def _unless_denied(test: Test, subject: Subject) -> Finding:
+    """An answer that says "not 30 days but 14" has the value, and does not give it."""
+    finding, answer = test(subject), subject.answer
+    starts = [at for quote in finding.quotes if finding.found for at in places(quote, answer)]
+    if not (starts and all(DENIAL.search(answer, max(at - 16, 0), at) for at in starts)):
+        return finding
+    why = translatable('the answer has "{words}", but in a sentence that negates or refuses it')
+    return unsure(tr(why, words=shorten(finding.quotes[0])), finding.quotes)
 
 
 def _named_check(blank: Criterion, text: str) -> Criterion | None:

@@ -25,6 +25,7 @@ LINK = lazy(
     rf"(?:{URL_CHARACTER}|\([\w-]*\))+"
 )
 BARE_HOST = lazy(r"(?:\w+://)?[\w.:@-]+(?=[^\w.:@/?#-])")
+SITE_AS_A_NAME = lazy(r"[A-ZА-Я]\w+\.\w+")  # as in "Amazon.com rose 2%"
 SOURCES = lazy(r"(?i)sources?|citations|references|источники")
 SOURCE_LABEL = Cued(
     "source|reference|источник",
@@ -159,9 +160,12 @@ def _links(text: str) -> list[str]:
 
 
 def a_link(subject: Subject) -> Finding:
-    if links := _links(subject.answer):
-        return has(links[0], tr("the link"), links)
-    return Finding(False, tr("the answer has no link"))
+    if not (links := _links(subject.answer)):
+        return Finding(False, tr("the answer has no link"))
+    finding = has(links[0], tr("the link"), links)
+    if all(SITE_AS_A_NAME.fullmatch(link) for link in links):
+        return replace(finding, tentative=True)
+    return finding
 
 
 def invented_links(subject: Subject) -> Finding:

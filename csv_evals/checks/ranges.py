@@ -188,6 +188,18 @@ def weekday_ends(text: Text) -> list[End[int]]:
     return [End(*day.span(), day.lastindex or 0) for day in WEEKDAY.finditer(text.folded)]
 
 
+def days_around(day: str, answer: str) -> str:
+    """A piece of the answer that takes in a day of the week: "Tue to Thu", "weekdays"."""
+    text, wanted = read(answer), weekday_ends(Text(day))[0].value
+    for first, last in joined(weekday_ends(text), text):
+        if (wanted - first.value) % 7 <= (last.value - first.value) % 7:
+            return text.original[first.start : last.end]
+    for (low, high), words in PARTS_OF_WEEK.items():
+        if low <= wanted <= high and (part := words.search(text.folded)):
+            return text.original[part.start() : part.end()]
+    return ""
+
+
 def has_weekdays(typed: str, low: int, high: int, subject: Subject) -> Finding:
     text = read(subject.answer)
     ends = weekday_ends(text)

@@ -12,16 +12,20 @@ SOUNDS = str.maketrans(
 )
 PAIRS = {"ph": "f", "sh": "s", "ch": "s", "kh": "h", "zh": "j", "ts": "s", "th": "t", "дж": "j"}
 CYRILLIC_NAME = lazy(r"\b[А-ЯЁ][А-яЁё]{2,}")
+CYRILLIC_WORD = lazy(r"\b[А-яЁё]{5,}")
 LATIN_NAME = lazy(r"\b[A-Z][A-Za-z]{2,}")
 
 
 def in_other_script(typed: str, answer: str) -> str:
     """A word of the answer that sounds like the typed one. That may be chance."""
     is_latin = typed.isascii()
-    if (is_latin and answer.isascii()) or not typed.isalpha() or len(typed) < 3:
+    word = max(typed.split(), key=len)
+    if (is_latin and answer.isascii()) or not word.isalpha() or len(word) < 3:
         return ""
-    names = (CYRILLIC_NAME if is_latin else LATIN_NAME).findall(answer)
-    return next((name for name in names if _sounds(name) & _sounds(typed)), "")
+    is_long = len(word) > 5  # then it is seldom chance, and needs no capital
+    pattern = (CYRILLIC_WORD if is_long else CYRILLIC_NAME) if is_latin else LATIN_NAME
+    wanted = _sounds(word)
+    return next((each for each in pattern.findall(answer) if _sounds(each) & wanted), "")
 
 
 @lru_cache(maxsize=10_000)

@@ -26,6 +26,10 @@ QUARTER_NAMES = (
 # Words can stand for the sign: "18 or older", "10 times", "1 to 2".
 MARKED_NUMBER = lazy(r"\d+(?:\.\d+)?(?:[+xх×]|:\d(?:\.\d+)?)")
 TITLED_NAME = lazy(r"(?:Dr|Mrs?|Ms|Prof)\.? ([A-Z][^\W\d]+)")
+PAIR = lazy(r"([A-Z]{3,4}?)(USD[TC]?|EUR|RUB|GBP|JPY|CHF|CNY|CAD|AUD|BTC)")
+INITIALS = r"[A-ZА-Я]\.(?: ?[A-ZА-Я]\.?)?"
+LAST_NAME = r"([A-ZА-Я][^\W\d]{3,})"
+WITH_INITIALS = lazy(rf"{LAST_NAME} {INITIALS}|(?:[DM]rs?\.? )?{INITIALS} {LAST_NAME}")
 LONGER_PLACE = lazy(
     r"New (?:York|Mexico|Jersey|England|Hampshire|Orleans|Guinea)|West Virginia|Northern Ireland"
     r"|South (?:Sudan|America)|Latin America|Нижн\w+ Новгород|Нью-Йорк|Латинск\w+ Америк"
@@ -45,6 +49,12 @@ def same_name(typed: str, answer: str) -> list[str]:
     if site := SITE.fullmatch(typed):
         text, spans = Words(site[1]).search(answer)
         return [text[start:end] for start, end in spans]
+    if "/" in answer and (pair := PAIR.fullmatch(typed)) and f"{pair[1]}/{pair[2]}" in answer:
+        return [f"{pair[1]}/{pair[2]}"]
+    if (name := FULL_NAME.fullmatch(typed)) and not typed.isascii():  # «Иванов Пётр»
+        text, spans = Words(f"{name[2]} {name[1]}", any_form=True).search(answer)
+        if spans:
+            return [text[start:end] for start, end in spans]
     letters = _letters(typed)
     if (
         len(letters) < 2
@@ -68,6 +78,8 @@ def other_name(typed: str, answer: str) -> str:
         found = _spelt_out(typed).search(answer)
     elif titled := TITLED_NAME.fullmatch(typed):  # with a first name, or with no title
         found = re.search(rf"\b{titled[1]}\b", answer)
+    elif short := WITH_INITIALS.fullmatch(typed):
+        found = re.search(rf"\b{(short[1] or short[2])[:-1]}\w{{1,3}}\b", answer)
     elif (name := FULL_NAME.fullmatch(typed)) and name[2][:-1] in answer:
         # With a middle name, or the surname alone. Another first name makes another person.
         first, last = name[1][:-1], name[2][:-1]

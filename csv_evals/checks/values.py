@@ -57,6 +57,7 @@ BELOW_ZERO = lazy(
     r"\(\W?\d[\d,. ]*\)|\b(?:los[st]|down|fell|drop|minus|negative|below zero|owe"
     r"|убыт|потер|минус|упал|сниз|мороз|ниже нуля)"
 )
+DAY_AND_MONTH = lazy(r"(?:[12]?\d|3[01])\.(?:0[1-9]|1[0-2])")
 TIME_OF_DAY = lazy(r" час\w{0,2} (?:утра|дня|вечера|ночи)\b")
 SHORTENED = lazy(r" ?(?:к|кал|календ|р|раб|cal|bus)[./] ?[дd](?:\b|н|ень|ay)")  # «28 к. д.»
 LONGEST_VALUE = 80  # characters
@@ -253,6 +254,8 @@ def _quantity(text: Text) -> Value | None:
         test = partial(_has_amount, typed, first)
     else:
         test = partial(grounding.has_number, typed)
+        if DAY_AND_MONTH.fullmatch(typed):
+            test = any_of(test, partial(_has_as_a_date, typed))
         if re.fullmatch(r"0[.,]\d+", typed):
             test = any_of(test, fractions.as_fraction(first.number.value))
     phrases = in_words.amounts if first.sizes and not first.number.percent else in_words.numbers
@@ -274,6 +277,15 @@ def _has_fraction(as_typed: Words, as_decimal: Test, subject: Subject) -> Findin
         if finding.found:
             return finding
     return lacks(as_typed.typed, tentative=True)
+
+
+def _has_as_a_date(typed: str, subject: Subject) -> Finding:
+    """`15.03` is a number, or 15 March."""
+    answer, (day, month) = read(subject.answer), map(int, typed.split("."))
+    dates = [each for each in answer.dates if any(r[1:] == (month, day) for r in each.readings)]
+    quotes = list(map(answer.quote, dates))
+    is_certain = any(typed in quote for quote in quotes)
+    return in_words.may_be(typed, quotes) if quotes and not is_certain else _found(quotes, typed)
 
 
 def _has_year(typed: str, year: int, subject: Subject) -> Finding:
@@ -361,10 +373,17 @@ def _side(before: str) -> int:
     return 0 if not side else -1 if side["end"] else 1
 
 
+def _count_alike(text: str, typed: str) -> int:
+    """Of its values that are of the criterion's kind: dates, times or numbers."""
+    ours, theirs = Text(typed), Text(text)
+    values = theirs.dates if ours.dates else theirs.times if ours.times else theirs.numbers
+    return max(len(values) + bool(ours.dates) * len(in_words.dates(text)), 1)
+
+
 def with_label(typed: str, value: Value) -> Test:
     """For `BTC 67250` or `скидка 15%`: the value is known, but not always whose it is."""
     rest = f"{typed[: value.start]} {typed[value.end :]}"
-    label = [Words(word, any_form=True) for word in re.findall(r"\w[\w&/-]{2,}", rest)]
+    label = [Words(word, any_form=True) for word in re.findall(r"\w[\w&/-]{2,}|\b[A-Z]{2}\b", rest)]
     whole, side = Words(typed, any_form=True), _side(typed[: value.start])
     way = _way_at(typed, (value.start, value.end))
 
@@ -381,7 +400,7 @@ def with_label(typed: str, value: Value) -> Test:
             span = (at, at + len(quote))
             sentence = negation.sentence_of(subject.answer, span)
             # With another number in the sentence, the label may be that one's.
-            is_alone = len(Text(sentence).numbers) <= max(len(Text(typed).numbers), 1)
+            is_alone = _count_alike(sentence, typed) <= _count_alike(typed, typed)
             is_labelled = all(word.search(sentence)[1] for word in label)
             is_labelled |= quote == subject.answer.strip(" .\n")  # then it can be nothing else's
             is_labelled &= side * _side(subject.answer[max(at - 24, 0) : at]) >= 0

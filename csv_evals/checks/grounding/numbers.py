@@ -14,7 +14,7 @@ Choice = Callable[[str, tuple[Reading, ...]], tuple[Reading, ...]]
 
 SYMBOLS = "$€£¥₽₹₴₸₩₺"
 SCALES = {
-    3: r"thousands?|тысяч[аиу]?|тысячах|тыс|тыщ[аи]?|косар(?:ь|я|ей)|tsd",
+    3: r"thousands?|тысяч[аиу]?|тысячах|тыс|т\.\ ?р|тыщ[аи]?|косар(?:ь|я|ей)|tsd",
     6: r"millions?|millionen|mln|mn|mio|миллион\w{0,3}|млн|лям(?:а|ов)?",
     9: r"billions?|milliarden?|bln|bn|mrd|миллиард\w{0,3}|млрд|л?ярд(?:а|ов)",
     12: r"trillions?|trn|tn|триллион\w{0,3}|трлн",

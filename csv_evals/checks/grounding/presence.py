@@ -5,16 +5,22 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import lru_cache
 from itertools import product
 
+from msgspec.structs import replace
+
 from csv_evals.checks.criterion import Finding, Subject
 from csv_evals.checks.grounding.claims import claims_of
 from csv_evals.checks.grounding.facts import facts_of, has_date
+from csv_evals.checks.grounding.figures import Figure
 from csv_evals.checks.grounding.loose_dates import short_dates
 from csv_evals.checks.grounding.numbers import Number
 from csv_evals.checks.grounding.roles import SYMBOL_UNITS
 from csv_evals.checks.grounding.text import Span, Text, read
+from csv_evals.checks.patterns import lazy
 from csv_evals.errors import UserError
 from csv_evals.language import tr, translatable
 
+LAST_DAY = 31  # up to it, a bare number is as likely a day or an hour
+PHONE = lazy(r"\b\d{3}-(?:\d{3}-\d{4}|\d\d-\d\d)\b")
 HAS = translatable("the answer has {number}")
 
 
@@ -65,6 +71,9 @@ def _matching(wanted: Number, margin: float, answer: Text) -> Iterator[Span]:
         if is_rescaled and abs(_in_percent(number) - _in_percent(wanted)) > margin:
             continue  # 25 bp is not 25%
         before = answer.folded[max(number.start - 6, 0) : number.start]
+        phones = PHONE.finditer(answer.folded, max(number.start - 9, 0), number.end + 9)
+        if any(each.start() <= number.start < each.end() for each in phones):
+            continue
         is_minus = number.sign < 0 or before.endswith(("minus ", "минус "))
         is_glued = "a" <= before[-1:] <= "z" and not number.currency
         if wanted.sign or wanted.currency or is_glued:  # only then are the words around it read
@@ -132,13 +141,25 @@ def a_number(subject: Subject, in_words: bool = True) -> Finding:
 
 def a_price(subject: Subject) -> Finding:
     claims = claims_of(subject.answer, facts_of(subject.data))
-    prices = (c.number for c in claims.all if claims.is_claim(c) and claims.is_price(c))
-    return _first(
-        prices,
+    prices = [each for each in claims.all if claims.is_claim(each) and claims.is_price(each)]
+    finding = _first(
+        (each.number for each in prices),
         claims.text,
         translatable("the answer has the price {number}"),
         tr("the answer has no price"),
     )
+    if not prices or claims.facts.is_market or any(map(_is_called_a_price, prices)):
+        return finding
+    if all(
+        each.readings[0][1] == 1 and each.value <= LAST_DAY for each in prices
+    ):  # "from 8 to 20"
+        return Finding(None, tr("{number} may or may not be a price", number=prices[0].text))
+    return replace(finding, tentative=True)
+
+
+def _is_called_a_price(claim: Figure) -> bool:
+    is_named = bool(claim.fields - {"open"}) or "product" in claim.cues  # "open" may be of hours
+    return claim.is_money or bool(claim.owners) or is_named
 
 
 def a_date(subject: Subject) -> Finding:
