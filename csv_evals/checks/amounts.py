@@ -29,7 +29,7 @@ DESCRIBED = lazy(
     rf"(?= (?:{QUALIFIER})?"
     r"(?:(?:minute|hour|day|week|month|year)s|минут|часов|дней|дня|недел|месяц))"
 )
-IN_PARTS = {"time", "dollars", "roubles"}
+IN_PARTS = {"time", "months", "dollars", "roubles"}
 DEGREES = {"celsius", "fahrenheit"}
 MONTH_SECONDS = 30.4 * 86400
 

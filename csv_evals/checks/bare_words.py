@@ -13,10 +13,10 @@ from csv_evals.checks.ideas import Kind, spellings
 from csv_evals.checks.normalize import fold, folded_answer
 from csv_evals.checks.patterns import lazy
 from csv_evals.checks.scripts import in_other_script
-from csv_evals.checks.words import Span, Words, found_at
+from csv_evals.checks.words import ADDRESS, Span, Words, found_at
 from csv_evals.language import tr, translatable
 from csv_evals.records import shorten
-from csv_evals.sheets.date_names import WEEKDAYS
+from csv_evals.sheets.date_names import MONTHS, WEEKDAYS
 
 # Without one of these endings, a long word is the stem of its relatives: volatility, volatile.
 DERIVATION = lazy(
@@ -48,15 +48,17 @@ RIVALS = {
     "нейтральный": ("позитивный", "негативный", "положительный", "отрицательный"),
 }
 WORD_PAIR = lazy(r"[A-Za-z][a-z]+ [a-z]{4,}|[А-яЁё][а-яё]+ [а-яё]{4,}")
+RATING = lazy(r"((?:ru)?(?:AAA?|BBB?|CCC))([+-]?)")
+NOTCH = lazy(r"\+|[-−–](?!\w)")
 TIMES = lazy(r"([\d.,]+)[xх×]")
 # The label says what kind of thing to look for, and need not be in the answer.
 LABELLED = lazy(r"(?i:ticker|brand|(?:promo )?code|тикер|бренд|(?:промо)?код) ([A-ZА-Я][\w-]+)")
-DAY_NAMES = {  # in full for each that is short, and short for each in full
+DATE_NAMES = {  # in full for each that is short, and short for each in full
     one.lower(): other
-    for names in WEEKDAYS.values()
+    for names in (*WEEKDAYS.values(), *MONTHS.values())
     for pair in zip(names.full, names.short, strict=True)
     for one, other in (pair, pair[::-1])
-}
+} | {"sept": "September"}
 COUNTS = {
     "en": "one two three four five six seven eight nine ten",
     "ru": "один два три четыре пять шесть семь восемь девять десять",
@@ -82,7 +84,7 @@ class BareWords:
 
     def __init__(self, typed: str, kind: Kind, banned: bool) -> None:
         self.typed, self.kind, self.banned = typed, kind, banned
-        any_form = kind != "description"
+        any_form = kind != "description" and not ADDRESS.fullmatch(typed)
         self.wordings = [Words(each, any_form) for each in (typed, *_other_wordings(typed))]
 
     def __call__(self, subject: Subject) -> Finding:
@@ -95,17 +97,20 @@ class BareWords:
         if self.typed in [call.name for call in subject.calls]:
             return Finding(True, tr("the answer calls {calls}", calls=self.typed))
         is_name = self.kind == "name" or (self.kind == "words" and self.typed.isupper())
+        is_name &= not RATING.fullmatch(self.typed)  # its sign is no joint
         if is_name and (pieces := spelling.same_name(self.typed, subject.answer)):
             marked = tuple(dict.fromkeys(piece for piece in pieces if piece in subject.answer))
             return replace(has(pieces[0]), quotes=marked)
         return self._absent(subject.answer)
 
     def _as_name(self, words: Words, text: str, spans: list[Span]) -> list[Span]:
-        """The ticker `NOW` is not "now", nor is `Sun` "the sun"."""
+        """The ticker `NOW` is not "now", nor is `Sun` "the sun", nor `BBB` "BBB+"."""
         word = words.wanted
         if words.typed.isupper() and word in lexicon.entries(lexicon.language_of(word), "everyday"):
             return [(start, end) for start, end in spans if text[start:end].isupper()]
-        if word in ("sat", "sun", "wed"):
+        if rating := RATING.fullmatch(self.typed):
+            return [span for span in spans if _notch(text, span[0] + len(rating[1])) == rating[2]]
+        if word in ("sat", "sun", "wed", "mar"):
             return [(start, end) for start, end in spans if not text[start:end].islower()]
         return spans
 
@@ -173,9 +178,11 @@ class BareWords:
         near = _near_miss(self.wordings[0].wanted, answer) if may_vary else ""
         if self.kind == "name" or (self.typed.isupper() and not near):
             near = spelling.other_name(self.typed, answer)
+        if not near and self.kind == "name":
+            near = spelling.with_shared_word(self.typed, answer)
         if not near and self.kind == "words" and not self.banned:
             near = _part_of_phrase(self.typed, answer)
-        if not near and self.typed.lower() in DAY_NAMES:
+        if not near and self.typed.lower() in DATE_NAMES:
             near = ranges.days_around(self.typed, answer)
         if not near and " " in self.typed:
             near = spelling.initials(self.typed, answer)
@@ -191,7 +198,9 @@ class BareWords:
                 near=shorten(near),
             )
             return unsure(what, (near,) if near in answer else ())
-        return lacks(self.typed, tentative=self.kind != "name")
+        if self.kind != "name" or self.banned or self.wordings[0].wanted in FORMATS:
+            return lacks(self.typed, tentative=self.kind != "name")
+        return lacks(self.typed, tentative=spelling.is_shorthand(self.typed))
 
     def _may_describe(self, answer: str) -> bool:
         """`CSV` may ask for that format, and `short` for few words."""
@@ -201,6 +210,11 @@ class BareWords:
         if self.banned or word not in RIVALS:
             return False
         return not any(Words(rival, any_form=True).search(answer)[1] for rival in RIVALS[word])
+
+
+def _notch(text: str, at: int) -> str:
+    notch = NOTCH.match(text, at)
+    return notch[0].replace("−", "-").replace("–", "-") if notch else ""
 
 
 def _is_plain_word(written: str) -> bool:
@@ -217,8 +231,8 @@ def _other_wordings(typed: str) -> list[str]:
         return [times[1] + sign for sign in "xх×"]
     if labelled := LABELLED.fullmatch(typed):
         return [labelled[1]]
-    if day := DAY_NAMES.get(typed.lower()):
-        return [day]
+    if other := DATE_NAMES.get(typed.lower()):
+        return [other]
     if " " not in typed and "'" not in typed and typed != "cannot":
         return []
     folded, found = fold(typed), []

@@ -44,6 +44,7 @@ IN_DIGITS = {"noon": "12 pm", "midday": "12 pm", "полдень": "12 pm", "mid
 IN_DIGITS |= {"полночь": "12 am", "полчаса": "30 минут", "half an hour": "30 minutes"}
 IN_DIGITS |= {"сутки": "24 часа", "полгода": "6 месяцев"}
 DENIAL = lazy(r"(?i)(?:\b(?:not|no longer|instead of|не|вместо)|n['’]t)(?: on| at| в)? \**$")
+HOURS_AND_MINUTES = lazy(r"(\d\d?) ?[hч] ?(\d\d?) ?[mм]")  # alone, 30m would be 30 million
 PLURAL_IN_BRACKETS = lazy(r"(?<=\w)\((?:e?s|[а-я]{1,3})\)")
 SAID_TO_BE_WORDS = lazy(
     r"(?i)(?:(?:the )?(?:exact |точн\w+ )?(?:words?|phrases?|text|wording|verbatim|дословно"
@@ -119,6 +120,10 @@ def _literal(blank: Criterion, text: str) -> Criterion | None:
         return replace(blank, reading=tr("exact words"), test=Words(text))
     if text.lower() in IN_DIGITS and (value := values.whole_value(IN_DIGITS[text.lower()])):
         return replace(blank, reading=value.reading, test=any_of(Words(text, True), value.test))
+    if (hours := HOURS_AND_MINUTES.fullmatch(text)) and (
+        value := values.whole_value(f"{hours[1]} h {hours[2]} min")
+    ):
+        return replace(blank, reading=value.reading, test=any_of(Words(text), value.test))
     if value := values.whole_value(text):
         return replace(blank, reading=value.reading, test=partial(_unless_denied, value.test))
     return None

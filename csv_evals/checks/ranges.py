@@ -190,7 +190,9 @@ def weekday_ends(text: Text) -> list[End[int]]:
 
 def days_around(day: str, answer: str) -> str:
     """A piece of the answer that takes in a day of the week: "Tue to Thu", "weekdays"."""
-    text, wanted = read(answer), weekday_ends(Text(day))[0].value
+    if not (named := WEEKDAY.fullmatch(day.lower())):
+        return ""
+    text, wanted = read(answer), named.lastindex or 0
     for first, last in joined(weekday_ends(text), text):
         if (wanted - first.value) % 7 <= (last.value - first.value) % 7:
             return text.original[first.start : last.end]

@@ -30,9 +30,9 @@ def in_other_script(typed: str, answer: str) -> str:
 
 @lru_cache(maxsize=10_000)
 def _sounds(word: str) -> set[str]:
-    """All vowels sound alike, a last one may be a Russian ending, and c is either k or s."""
+    """All vowels sound alike, a last one may be a Russian ending, c is k or s, and w is v or u."""
     word = word.lower()
     for pair, sound in PAIRS.items():
         word = word.replace(pair, sound)
-    spellings = (word.replace("c", sound).translate(SOUNDS) for sound in "ks")
+    spellings = (word.replace("c", c).replace("w", w).translate(SOUNDS) for c in "ks" for w in "vu")
     return {re.sub(r"(.)\1+", r"\1", each).removesuffix("a") for each in spellings}

@@ -26,6 +26,10 @@ QUARTER_NAMES = (
 # Words can stand for the sign: "18 or older", "10 times", "1 to 2".
 MARKED_NUMBER = lazy(r"\d+(?:\.\d+)?(?:[+xх×]|:\d(?:\.\d+)?)")
 TITLED_NAME = lazy(r"(?:Dr|Mrs?|Ms|Prof)\.? ([A-Z][^\W\d]+)")
+ABBREVIATION = lazy(r"[A-ZА-Я]{2,5}|[A-Z]o[A-Z]")
+IDENTIFIER = lazy(r"\b(?=[\w-]{4})(?=[\w-]*\d)[A-ZА-Я][A-ZА-Я\d-]+\b")
+FIGURE = lazy(r"\d+(?:[.,]\d+)?")
+TWO_WORDS = lazy(r"(\w+) (\w+)")
 PAIR = lazy(r"([A-Z]{3,4}?)(USD[TC]?|EUR|RUB|GBP|JPY|CHF|CNY|CAD|AUD|BTC)")
 INITIALS = r"[A-ZА-Я]\.(?: ?[A-ZА-Я]\.?)?"
 LAST_NAME = r"([A-ZА-Я][^\W\d]{3,})"
@@ -74,7 +78,7 @@ def other_name(typed: str, answer: str) -> str:
         for piece in (text[start:end] for start, end in spans):
             if len(piece) > 3 or not (piece.islower() and piece.isascii()):
                 return piece
-    if _is_abbreviation(typed) and 1 < len(typed) < 6:
+    if ABBREVIATION.fullmatch(typed):
         found = _spelt_out(typed).search(answer)
     elif titled := TITLED_NAME.fullmatch(typed):  # with a first name, or with no title
         found = re.search(rf"\b{titled[1]}\b", answer)
@@ -95,6 +99,40 @@ def other_name(typed: str, answer: str) -> str:
         found = re.search(rf"(?<![\w.,]){r'[^0-9]{1,8}'.join(numbers)}(?![.,]?\d)", answer)
     else:
         found = None
+    return found[0] if found else _with_its_figures(typed, answer)
+
+
+def _with_its_figures(typed: str, answer: str) -> str:
+    """Shorthand is known by its figures or its code: `UST 10y 4.28%`, `PNR X7K2QM`."""
+    if " " in typed and (code := IDENTIFIER.search(typed)) and code[0] in answer:
+        return code[0]
+    figures = FIGURE.findall(typed)
+    if len(figures) < 2 or IDENTIFIER.fullmatch(typed):
+        return ""
+    given = {number.value: read(answer).quote(number) for number in read(answer).numbers}
+    values = [float(each.replace(",", ".")) for each in figures]
+    return given[values[-1]] if all(value in given for value in values) else ""
+
+
+@lru_cache(maxsize=1000)
+def is_shorthand(typed: str) -> bool:
+    """Whether an answer may spell a name out in ways that no rule lists: `ESTA`, `2br/2ba`.
+
+    A plain name, a ticker, an address and a code have no such ways.
+    """
+    is_plain = typed.istitle() and not any(map(str.isdecimal, typed))
+    is_security = [word for word, _ in _securities(typed)] == [typed]
+    is_everyday = fold(typed) in lexicon.entries(lexicon.language_of(typed.lower()), "everyday")
+    has_form = any(each.fullmatch(typed) for each in (ADDRESS, IDENTIFIER, QUARTER, MARKED_NUMBER))
+    return not (is_plain or is_security or is_everyday or has_form or _aliases(typed))
+
+
+def with_shared_word(typed: str, answer: str) -> str:
+    """`Apple Pay` in "Apple and Google Pay"."""
+    name = TWO_WORDS.fullmatch(typed)
+    if not name or name[1] not in answer:
+        return ""
+    found = re.search(rf"\b{name[1]}(?:, \w+)*,? (?:and|or|и|или) \w+ {name[2]}\b", answer)
     return found[0] if found else ""
 
 
@@ -173,8 +211,11 @@ def _respelt(typed: str) -> re.Pattern[str]:
     def spelling(part: re.Match[str]) -> str:
         if part["joint"] is not None:
             return "[ .'’^-]{0,2}"
-        is_hump = part[0].isupper() and part.string[part.start() - 1 : part.start()].islower()
-        return "[ -]?" * is_hump + re.escape(part[0]) + (r"\.?" if part[0].isupper() else "")
+        before = part.string[max(part.start() - 1, 0) : part.start()]
+        # `UnionPay` may be two words, and so may `BA117`.
+        is_seam = part[0].isupper() and (before.islower() or before.isdecimal())
+        is_seam |= part[0].isdecimal() and before.isupper()
+        return "[ -]?" * is_seam + re.escape(part[0]) + (r"\.?" if part[0].isupper() else "")
 
     parts = r"\d+(?:[ .-]\d+)*|(?P<joint>[ .'’^-]+)|."
     return re.compile(rf"(?<!\w){re.sub(parts, spelling, _without_accents(typed))}(?!\w|\.\w)")
@@ -182,9 +223,13 @@ def _respelt(typed: str) -> re.Pattern[str]:
 
 @lru_cache(maxsize=1000)
 def _spelt_out(abbreviation: str) -> re.Pattern[str]:
-    """Words with these initials. Two letters fit by chance too often, unless the words are long."""
-    rest = r"\w{7,}" if len(abbreviation) == 2 else r"(?:\w{3,}|\.(?= ))"
-    return re.compile(r"(?i)\b" + "[ -]".join(letter + rest for letter in abbreviation))
+    """Words with these initials. Two letters fit by chance, unless the words are long or names."""
+    joint = r"[ -](?:(?:of|for|and|the|по|и) )?"
+    letters = [letter for letter in abbreviation if letter.isupper()]
+    rest = r"\w{7,}" if len(letters) == 2 else r"(?:\w{2,}|\.(?= ))"
+    any_words = joint.join(letter + rest for letter in letters)
+    names = joint.join(letter + r"[a-zа-яё]{3,}" for letter in letters)
+    return re.compile(rf"\b(?:{names}|(?i:{any_words}))")
 
 
 def _alias_key(name: str) -> str:

@@ -254,6 +254,13 @@ def _quantity(text: Text) -> Value | None:
         test = partial(_has_amount, typed, first)
     else:
         test = partial(grounding.has_number, typed)
+        if re.fullmatch(r"[78]?\d{10}", typed):
+            test = any_of(test, partial(_has_phone, typed))
+        if metres := re.fullmatch(r"(\d+) ?[mм]", typed):  # or millions
+            length = amounts_of(Text(f"{metres[1]} metres"))[0]
+            test = any_of(
+                test, or_in_words(partial(_has_amount, typed, length), typed, in_words.amounts)
+            )
         if DAY_AND_MONTH.fullmatch(typed):
             test = any_of(test, partial(_has_as_a_date, typed))
         if re.fullmatch(r"0[.,]\d+", typed):
@@ -386,13 +393,17 @@ def with_label(typed: str, value: Value) -> Test:
     label = [Words(word, any_form=True) for word in re.findall(r"\w[\w&/-]{2,}|\b[A-Z]{2}\b", rest)]
     whole, side = Words(typed, any_form=True), _side(typed[: value.start])
     way = _way_at(typed, (value.start, value.end))
+    digits = re.findall(r"\d+(?:[.,]\d+)?", typed)[:1]
 
     def test(subject: Subject) -> Finding:
         if (exact := whole(subject)).found:
             return exact
         finding = value.test(subject)
         if finding.found is False:
-            return _in_other_terms(typed, typed[value.start : value.end], subject) or exact
+            # `220 W Oak St` is read as watts, and `after 9` as no time of day.
+            has_digits = any(Words(each)(subject).found for each in digits)
+            lacking = replace(exact, tentative=True) if has_digits else exact
+            return _in_other_terms(typed, typed[value.start : value.end], subject) or lacking
         if finding.found is None:
             return finding
         for quote in finding.quotes:

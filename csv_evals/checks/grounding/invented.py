@@ -17,7 +17,7 @@ from csv_evals.checks.grounding.roles import could_be_year
 from csv_evals.checks.grounding.rulings import Ruling, Status
 from csv_evals.checks.grounding.spans import other_hours, other_span
 from csv_evals.checks.grounding.swaps import other_label
-from csv_evals.checks.grounding.tallies import miscounted_rows
+from csv_evals.checks.grounding.tallies import STREAK_WORDS, miscounted_rows, unfounded_streaks
 from csv_evals.checks.grounding.text import Text, read
 from csv_evals.checks.grounding.times import other_zone, rule_on_time
 from csv_evals.checks.grounding.verdicts import verdicts_of
@@ -128,6 +128,8 @@ def _of_phrases(subject: Subject) -> Iterator[Ruling]:
     answer = read(subject.answer)
     if answer.numbers:
         yield from miscounted_rows(claims_of(subject.answer, facts_of(subject.data)))
+    if not answer.words.isdisjoint(STREAK_WORDS):
+        yield from unfounded_streaks(answer, facts_of(subject.data))
     if may_have_proportions(answer):
         yield from unfounded_proportions(answer, _sources(subject))
     if not answer.words.isdisjoint(PHRASE_WORDS) or "24/7" in answer.folded:

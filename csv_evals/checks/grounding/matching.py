@@ -287,3 +287,18 @@ def is_placed(claim: Figure, fact: Figure, facts: Facts) -> bool:
     if claim.link == "between" or claim.unit in ("share", "lot"):
         return fact.field in ("high", "low", "volume", "quantity")
     return fact.is_move or fact.field in ("last", "close", "price", "yield")
+
+
+def has_look_alike(claim: Figure, fact: Figure, facts: Facts) -> bool:
+    """Whether the claim leaves unsaid what sets its fact apart: the period, stage or unit."""
+    if (
+        fact.stage in ("previous", "forecast")
+        and fact.stage != claim.stage
+        and claim.link != "from"
+    ):
+        return True
+    if fact.period not in ("", "day", claim.period):
+        return True
+    if claim.per and claim.per != fact.per and "/" in facts.text.folded:  # as in «руб./г»
+        return True
+    return claim.unit == "cent" or (claim.is_money and facts.has_pence)

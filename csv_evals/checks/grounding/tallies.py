@@ -1,4 +1,4 @@
-"""Counts of the input's own rows: "four of the five rose", «подешевели все три»."""
+"""Counts of the input's own rows: "four of the five rose", «подешевели все три», a streak."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -10,7 +10,10 @@ from csv_evals.checks.grounding.facts import Facts, column_of
 from csv_evals.checks.grounding.figures import Figure
 from csv_evals.checks.grounding.implied import implied_facts
 from csv_evals.checks.grounding.lexicon import Term, find_terms
+from csv_evals.checks.grounding.numbers import Number
 from csv_evals.checks.grounding.rulings import Ruling, Status
+from csv_evals.checks.grounding.spelt_out import PLACE_WORDS
+from csv_evals.checks.grounding.text import Text
 from csv_evals.checks.patterns import lazy
 from csv_evals.language import tr
 
@@ -21,6 +24,10 @@ ALL = lazy(r"\b(?:all(?: of)?(?: the| your)?|все) $")
 CLAUSE_END = lazy(r"[.,;:!?\n—]")
 # With one of these, the clause tells of more than which way the rows went.
 QUALIFYING = frozenset({"versus", "over", "under", "condition", "difference"})
+STREAK_WORDS = frozenset({"straight", "consecutive", "row", "подряд"})
+STREAK = lazy(
+    rf"\b(?:{'|'.join(PLACE_WORDS.values())}) (?:straight|consecutive|\w+ (?:in a row|подряд))\b"
+)
 DENIALS = frozenset({"not", "t", "no", "failed", "except", "не", "кроме"})
 
 
@@ -46,6 +53,17 @@ def miscounted_rows(claims: Claims) -> Iterator[Ruling]:
             else:
                 reason = tr("in the input, {count} of the {rows} went down", **said)
             yield Ruling(part.number, Status.SUSPECT, reason)
+
+
+def unfounded_streaks(answer: Text, facts: Facts) -> Iterator[Ruling]:
+    """As in "its fourth straight gain", from an input that has one day's data."""
+    if STREAK_WORDS.isdisjoint(facts.text.words):
+        has_history = len(facts.vocabulary.moments) > 2 or len(facts.amounts) > MOST_ROWS
+        for streak in STREAK.finditer(answer.folded):
+            span = Number(*streak.span(), ((0, 1),), in_words=True)
+            yield Ruling(
+                span, Status.UNCHECKED if has_history else Status.UNEXPLAINED, is_given=True
+            )
 
 
 def _is_count(claim: Figure) -> bool:

@@ -163,6 +163,7 @@ class Audit:
                 is_plain = objection.is_sure and not objection.is_misplaced
                 is_refuted |= is_plain and matching.is_placed(claim, fact, facts)
             elif matching.is_placed(claim, fact, facts) and self._is_confirmed(claim, fact):
+                verdict.is_certain = not matching.has_look_alike(claim, fact, facts)
                 return _decide(verdict, Status.SUPPORTED, fact)
             else:
                 support = fact if not support or (support.role and not fact.role) else support
