@@ -156,6 +156,7 @@ def test_a_sum_costs_one_question_and_keeps_its_working(verdict, result, shown):
         ("3 мес", "С трёхмесячным испытательным сроком.", "PASS"),
         ("6 мес", "С трёхмесячным испытательным сроком.", "FAIL"),
         ("92,5", "Доллар стоит 92 рубля 50 копеек.", "PASS"),
+        ("5", "It costs USD 500.", "FAIL"),
         ("скидка 50%", "Все куртки за полцены.", "REVIEW"),
         ("911", "Call 617-555-0911.", "FAIL"),
         ("Sunday", "Open Sun from 10.", "PASS"),
@@ -209,3 +210,20 @@ def test_a_sum_costs_one_question_and_keeps_its_working(verdict, result, shown):
 )
 def test_criteria(cell, answer, result):
     assert graded("must_have", cell, answer) == result
+
+
+@pytest.mark.parametrize(
+    ("cell", "answer"),
+    [
+        ("Monday", "It takes five business days."),
+        ("March", "They flew to Mars."),
+        ("Sunday", "The Suns won."),
+        ("вторник", "Лампа на 60 Вт."),
+        ("Terminal 3", "It was her third flight."),
+        ("Почта России", "Rosa wrote back."),
+        ("скидка 15%", "Срок — 15 дней."),
+        ("ETF", "We expect the fund to grow."),
+    ],
+)
+def test_a_far_likeness_does_not_put_a_ban_in_doubt(cell, answer):
+    assert graded("must_not_have", cell, answer).startswith("PASS")

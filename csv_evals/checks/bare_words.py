@@ -59,6 +59,7 @@ DATE_NAMES = {  # in full for each that is short, and short for each in full
     for pair in zip(names.full, names.short, strict=True)
     for one, other in (pair, pair[::-1])
 } | {"sept": "September"}
+SHORT_DATE_NAMES = {*WEEKDAYS["en"].short, *MONTHS["en"].short}
 COUNTS = {
     "en": "one two three four five six seven eight nine ten",
     "ru": "один два три четыре пять шесть семь восемь девять десять",
@@ -85,7 +86,10 @@ class BareWords:
     def __init__(self, typed: str, kind: Kind, banned: bool) -> None:
         self.typed, self.kind, self.banned = typed, kind, banned
         any_form = kind != "description" and not ADDRESS.fullmatch(typed)
-        self.wordings = [Words(each, any_form) for each in (typed, *_other_wordings(typed))]
+        self.wordings = [
+            Words(each, any_form and each not in SHORT_DATE_NAMES)  # "Mars" is no month
+            for each in (typed, *_other_wordings(typed))
+        ]
 
     def __call__(self, subject: Subject) -> Finding:
         for words in self.wordings:
@@ -110,6 +114,8 @@ class BareWords:
             return [(start, end) for start, end in spans if text[start:end].isupper()]
         if rating := RATING.fullmatch(self.typed):
             return [span for span in spans if _notch(text, span[0] + len(rating[1])) == rating[2]]
+        if word == "вт":  # after a number, it is watts
+            return [span for span in spans if not text[max(span[0] - 2, 0)].isdecimal()]
         if word in ("sat", "sun", "wed", "mar"):
             return [(start, end) for start, end in spans if not text[start:end].islower()]
         return spans
@@ -182,7 +188,7 @@ class BareWords:
             near = spelling.with_shared_word(self.typed, answer)
         if not near and self.kind == "words" and not self.banned:
             near = _part_of_phrase(self.typed, answer)
-        if not near and self.typed.lower() in DATE_NAMES:
+        if not near and not self.banned and self.typed.lower() in DATE_NAMES:
             near = ranges.days_around(self.typed, answer)
         if not near and " " in self.typed:
             near = spelling.initials(self.typed, answer)

@@ -29,10 +29,10 @@ DAY_FIRST = lazy(rf"\b{ORDINAL} (?:of )?(?P<month>\w+)")
 MONTH_FIRST = lazy(rf"\b(?P<month>\w+) (?:the )?{ORDINAL}")
 HOLIDAYS = {
     "christmas eve": "24 Dec",
-    "christmas|xmas": "25 Dec",
+    "christmas(?: day)?|xmas": "25 Dec",
     "boxing day": "26 Dec",
     r"new year's eve|новогодн\w+ ноч\w+": "31 Dec",
-    r"new year|нов\w+ год\w*": "1 Jan",
+    r"new year(?:'s day)?|нов\w+ год\w*": "1 Jan",
     r"рождеств\w+": "7 Jan",
     "valentine's day": "14 Feb",
     r"(?:день|дн\w+) победы": "9 May",
@@ -106,10 +106,15 @@ def may_be(typed: str, quotes: list[str]) -> Finding:
     return Finding(None, what, tuple(dict.fromkeys(quotes)))
 
 
-def as_a_place(number: int, answer: str) -> list[str]:
-    """A number that names a place: "the third floor", «в седьмом вагоне», "gate B12"."""
-    ordinal = PLACE_WORDS.get(number, r"(?!)")
-    return re.findall(rf"\b(?:(?i:{ordinal})|[A-ZА-Я]-?{number})\b(?![.,]\d)", answer)
+def as_a_place(label: str, number: int, answer: str) -> list[str]:
+    """A label with its number: "the third floor", «в седьмом вагоне», "gate B12", "T3"."""
+    root, ordinal = re.escape(label[:4]), PLACE_WORDS.get(number, "(?!)")
+    code = rf"(?:(?i:{root})\w* [A-ZА-Я]|{re.escape(label[0].upper())})-?{number}\b(?![.,]\d)"
+    return re.findall(rf"\b(?:(?i:(?:{ordinal})[ -]{root})\w*|{code})", answer)
+
+
+def day_of(holiday: re.Match[str]) -> str:
+    return list(HOLIDAYS.values())[(holiday.lastindex or 1) - 1]
 
 
 def _cached(find: Callable[[str], Iterator[Phrase]]) -> Callable[[str], list[Phrase]]:
@@ -128,8 +133,7 @@ def dates(answer: str) -> Iterator[Phrase]:
     for date in (*DAY_FIRST.finditer(text.folded), *MONTH_FIRST.finditer(text.folded)):
         yield Phrase(_quote(answer, date), f"{place_of(date)} {answer[slice(*date.span('month'))]}")
     for holiday in HOLIDAY.finditer(text.folded):
-        day = list(HOLIDAYS.values())[(holiday.lastindex or 1) - 1]
-        yield Phrase(_quote(answer, holiday), day, False)
+        yield Phrase(_quote(answer, holiday), day_of(holiday), False)
     for short in re.finditer(r"(?<![\d.,])(\d\d?)\.(0[1-9]|1[0-2])(?![\d%]|[.,]\d)", answer):
         # 15.11 may as well be a number.
         yield Phrase(short[0], f"{short[1]} {MONTHS.split()[int(short[2]) - 1]}", False)
@@ -167,7 +171,8 @@ def numbers(answer: str) -> Iterator[Phrase]:
     for dialled in DIALLED.finditer(answer):
         yield Phrase(dialled[0], dialled[0].replace("-", ""))
     for amount in amounts_in(answer):
-        if amount.start < amount.number.start and not amount.sizes.keys().isdisjoint(IN_CENTS):
+        is_in_parts = any(map(str.isdecimal, answer[amount.start : amount.number.start]))
+        if is_in_parts and not amount.sizes.keys().isdisjoint(IN_CENTS):
             yield Phrase(answer[amount.start : amount.end], f"{amount.number.value / 100:.2f}")
     for roman in ROMAN.finditer(answer):
         yield Phrase(roman[0], str(ROMAN_NUMERALS.index(roman[0]) + 2), False)

@@ -15,6 +15,7 @@ from csv_evals.checks.criterion import Criterion, Decider, Finding, Subject, Tes
 from csv_evals.checks.features import Private
 from csv_evals.checks.ideas import Kind, classify
 from csv_evals.checks.judge_lines import with_weight_and_scale
+from csv_evals.checks.labelled import with_label
 from csv_evals.checks.language import find_language
 from csv_evals.checks.lengths import list_items
 from csv_evals.checks.normalize import fold
@@ -241,7 +242,7 @@ def _with_number(blank: Criterion, text: str, value: values.Value, kind: Kind) -
         return replace(counted, test=partial(_has_count, counted, value))
     if kind == "description" and len(text[: value.start].split() + text[value.end :].split()) > 1:
         return by_kind(blank, text, kind)
-    test = values.with_label(text, value)
+    test = with_label(text, value, blank.banned)
     return replace(
         blank,
         reading=tr("words and a {reading}", reading=value.reading),

@@ -22,9 +22,11 @@ def in_other_script(typed: str, answer: str) -> str:
     word = max(typed.split(), key=len)
     if (is_latin and answer.isascii()) or not word.isalpha() or len(word) < 3:
         return ""
-    is_long = len(word) > 5  # then it is seldom chance, and needs no capital
-    pattern = (CYRILLIC_WORD if is_long else CYRILLIC_NAME) if is_latin else LATIN_NAME
     wanted = _sounds(word)
+    is_long = min(map(len, wanted)) > 5  # then it is seldom chance, and needs no capital
+    if " " in typed and not is_long:
+        return ""
+    pattern = (CYRILLIC_WORD if is_long else CYRILLIC_NAME) if is_latin else LATIN_NAME
     return next((each for each in pattern.findall(answer) if _sounds(each) & wanted), "")
 
 

@@ -4,9 +4,9 @@ import re
 import unicodedata
 from functools import lru_cache
 
-from csv_evals.checks import lexicon
+from csv_evals.checks import in_words, lexicon
 from csv_evals.checks.grounding.lexicon import find_terms
-from csv_evals.checks.grounding.text import read
+from csv_evals.checks.grounding.text import Text, read
 from csv_evals.checks.normalize import fold, folded_answer
 from csv_evals.checks.patterns import lazy
 from csv_evals.checks.words import ADDRESS, Words
@@ -92,6 +92,8 @@ def other_name(typed: str, answer: str) -> str:
             rf"|(?:^|(?<=[^\w ] )|\b[a-zа-яё]+ ){last}\w{{1,3}}\b(?! [A-ZА-Я])",
             answer,
         )
+    elif holiday := in_words.HOLIDAY.fullmatch(fold(typed)):
+        return _on_the_day(in_words.day_of(holiday), answer)
     elif quarter := QUARTER.fullmatch(typed):
         found = _quarter_in_words(int(quarter[1])).search(answer)
     elif MARKED_NUMBER.fullmatch(typed):
@@ -100,6 +102,11 @@ def other_name(typed: str, answer: str) -> str:
     else:
         found = None
     return found[0] if found else _with_its_figures(typed, answer)
+
+
+def _on_the_day(day: str, answer: str) -> str:
+    text, wanted = read(answer), Text(day).dates[0].readings[0]
+    return next((text.quote(d) for d in text.dates if d.readings[0][1:] == wanted[1:]), "")
 
 
 def _with_its_figures(typed: str, answer: str) -> str:
@@ -132,7 +139,7 @@ def with_shared_word(typed: str, answer: str) -> str:
     name = TWO_WORDS.fullmatch(typed)
     if not name or name[1] not in answer:
         return ""
-    found = re.search(rf"\b{name[1]}(?:, \w+)*,? (?:and|or|и|или) \w+ {name[2]}\b", answer)
+    found = re.search(rf"\b{name[1]}(?:, \w+){{0,5}},? (?:and|or|и|или) \w+ {name[2]}\b", answer)
     return found[0] if found else ""
 
 
@@ -224,11 +231,10 @@ def _respelt(typed: str) -> re.Pattern[str]:
 @lru_cache(maxsize=1000)
 def _spelt_out(abbreviation: str) -> re.Pattern[str]:
     """Words with these initials. Two letters fit by chance, unless the words are long or names."""
-    joint = r"[ -](?:(?:of|for|and|the|по|и) )?"
     letters = [letter for letter in abbreviation if letter.isupper()]
-    rest = r"\w{7,}" if len(letters) == 2 else r"(?:\w{2,}|\.(?= ))"
-    any_words = joint.join(letter + rest for letter in letters)
-    names = joint.join(letter + r"[a-zа-яё]{3,}" for letter in letters)
+    rest = r"\w{7,}" if len(letters) == 2 else r"(?:\w{3,}|\.(?= ))"
+    any_words = r"[ -](?:по )?".join(letter + rest for letter in letters)
+    names = r"[ -](?:(?:of|for|and) )?".join(letter + r"[a-zа-яё]{3,}" for letter in letters)
     return re.compile(rf"\b(?:{names}|(?i:{any_words}))")
 
 

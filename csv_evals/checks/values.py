@@ -10,7 +10,7 @@ from functools import partial
 
 from msgspec.structs import replace
 
-from csv_evals.checks import clock, fractions, grounding, in_words, negation, ranges
+from csv_evals.checks import clock, fractions, grounding, in_words, ranges
 from csv_evals.checks.amounts import (
     NO_NOUN,
     Amount,
@@ -24,9 +24,8 @@ from csv_evals.checks.amounts import (
     unit_sizes,
 )
 from csv_evals.checks.criterion import Finding, Subject, Test, all_of, any_of, has, lacks
-from csv_evals.checks.grounding.claims import claims_of, phone_digits
+from csv_evals.checks.grounding.claims import phone_digits
 from csv_evals.checks.grounding.dates import Date
-from csv_evals.checks.grounding.facts import facts_of
 from csv_evals.checks.grounding.text import Text, read
 from csv_evals.checks.in_words import or_in_words
 from csv_evals.checks.patterns import lazy
@@ -47,12 +46,7 @@ COMPARISON = lazy(
     r"|max|min|maximum|minimum|exactly|between|около|примерно|более|менее|больше|меньше|выше|ниже"
     r"|дороже|дешевле|максимум|минимум|ровно)\b"
 )
-SIDE = lazy(
-    r"(?i)\b(?:(?P<end>by|before|until|till|to|до|к|(?<!не )раньше|не позже|не позднее)"
-    r"|from|after|since|со?|от|после|позже|не раньше|не ранее)(?: the)? $"
-)
 LATER_OR_EARLIER = lazy(r"(?i)\b(?:after|before|после|позже|позднее|раньше|ранее) \S*\d")
-NOTHING_TO_PAY = lazy(r"(?i)\b(?:(?:no|without|без) \w+|free|бесп(?:латн|роцентн)\w+)")
 BELOW_ZERO = lazy(
     r"\(\W?\d[\d,. ]*\)|\b(?:los[st]|down|fell|drop|minus|negative|below zero|owe"
     r"|убыт|потер|минус|упал|сниз|мороз|ниже нуля)"
@@ -351,78 +345,3 @@ def _amount_range(text: Text, low: Amount, high: Amount) -> Test:
     for first, last in ranges.joined(clock.hour_ends(text), text):  # `9-5` may be hours
         tests.append(partial(clock.has_hours, typed, clock.hours_of(first, last, text)))
     return any_of(*tests)
-
-
-def _in_other_terms(typed: str, value: str, subject: Subject) -> Finding | None:
-    """`скидка 10%` may be "−10%", `комиссия 0%` «без комиссии», and `Terminal 3` "T3"."""
-    if not grounding.is_number(value):
-        return None
-    if value.isdecimal() and (places := in_words.as_a_place(int(value), subject.answer)):
-        return in_words.may_be(typed, places)
-    if re.fullmatch(r"\W?0 ?\W?", value):
-        quotes = NOTHING_TO_PAY.findall(subject.answer)
-    else:
-        quotes = (
-            list(grounding.has_number(f"-{value}", subject).quotes) if value[0].isdigit() else []
-        )
-    return in_words.may_be(typed, quotes) if quotes else None
-
-
-def _way_at(text: str, span: tuple[int, int]) -> int:
-    """1 if the number there is said to have risen, and -1 if to have fallen."""
-    claim = claims_of(text, facts_of("")).by_start.get(span[0])
-    return claim.way if claim else 0
-
-
-def _side(before: str) -> int:
-    """-1 if the words before a value make it an end, and 1 if they make it a start."""
-    side = SIDE.search(before)
-    return 0 if not side else -1 if side["end"] else 1
-
-
-def _count_alike(text: str, typed: str) -> int:
-    """Of its values that are of the criterion's kind: dates, times or numbers."""
-    ours, theirs = Text(typed), Text(text)
-    values = theirs.dates if ours.dates else theirs.times if ours.times else theirs.numbers
-    return max(len(values) + bool(ours.dates) * len(in_words.dates(text)), 1)
-
-
-def with_label(typed: str, value: Value) -> Test:
-    """For `BTC 67250` or `скидка 15%`: the value is known, but not always whose it is."""
-    rest = f"{typed[: value.start]} {typed[value.end :]}"
-    label = [Words(word, any_form=True) for word in re.findall(r"\w[\w&/-]{2,}|\b[A-Z]{2}\b", rest)]
-    whole, side = Words(typed, any_form=True), _side(typed[: value.start])
-    way = _way_at(typed, (value.start, value.end))
-    digits = re.findall(r"\d+(?:[.,]\d+)?", typed)[:1]
-
-    def test(subject: Subject) -> Finding:
-        if (exact := whole(subject)).found:
-            return exact
-        finding = value.test(subject)
-        if finding.found is False:
-            # `220 W Oak St` is read as watts, and `after 9` as no time of day.
-            has_digits = any(Words(each)(subject).found for each in digits)
-            lacking = replace(exact, tentative=True) if has_digits else exact
-            return _in_other_terms(typed, typed[value.start : value.end], subject) or lacking
-        if finding.found is None:
-            return finding
-        for quote in finding.quotes:
-            at = subject.answer.find(quote)
-            span = (at, at + len(quote))
-            sentence = negation.sentence_of(subject.answer, span)
-            # With another number in the sentence, the label may be that one's.
-            is_alone = _count_alike(sentence, typed) <= _count_alike(typed, typed)
-            is_labelled = all(word.search(sentence)[1] for word in label)
-            is_labelled |= quote == subject.answer.strip(" .\n")  # then it can be nothing else's
-            is_labelled &= side * _side(subject.answer[max(at - 24, 0) : at]) >= 0
-            is_labelled &= way * _way_at(subject.answer, span) >= 0
-            if is_labelled and is_alone and not negation.is_negated(subject.answer, span):
-                return replace(finding, tentative=True)
-        what = tr(
-            '{finding}, but not "{typed}": set a judge, or write the value alone',
-            finding=finding.evidence,
-            typed=shorten(typed),
-        )
-        return Finding(None, what, finding.quotes)
-
-    return test

@@ -19,7 +19,7 @@ from csv_evals.checks.patterns import lazy
 from csv_evals.errors import UserError
 from csv_evals.language import tr, translatable
 
-LAST_DAY = 31  # up to it, a bare number is as likely a day or an hour
+LAST_DAY = 31  # up to it, a bare number is as likely a day or an hour: "from 8 to 20"
 PHONE = lazy(r"\b\d{3}-(?:\d{3}-\d{4}|\d\d-\d\d)\b")
 HAS = translatable("the answer has {number}")
 
@@ -150,9 +150,7 @@ def a_price(subject: Subject) -> Finding:
     )
     if not prices or claims.facts.is_market or any(map(_is_called_a_price, prices)):
         return finding
-    if all(
-        each.readings[0][1] == 1 and each.value <= LAST_DAY for each in prices
-    ):  # "from 8 to 20"
+    if all(each.readings[0][1] == 1 and each.value <= LAST_DAY for each in prices):
         return Finding(None, tr("{number} may or may not be a price", number=prices[0].text))
     return replace(finding, tentative=True)
 

@@ -40,8 +40,6 @@ from csv_evals.language import Language, current_language
 MOST_LUCK = 0.3  # that a sum may rest on, and still count
 # The probabilities of being wrong above which a number is suspect, and fails.
 IN_MARKETS, ELSEWHERE = (0.3, 0.8), (0.45, 0.87)
-CERTAIN = 0.97  # above this probability, a failure is not put to a judge
-EVEN = 0.5
 LEAST_ODDS = 3  # of another fact, for a number of the input to be doubted at all
 MOST_SOUGHT = 60  # claims to find a sum for; the rest stay unexplained
 MOST_WEIGHED = 300  # claims that repeat a fact
@@ -101,7 +99,9 @@ class Audit:
         if wrong := [verdict for verdict in self.all if verdict.status in WRONG]:
             is_followed = not any(verdict.status in IN_DOUBT for verdict in self.all)
             for verdict in wrong:
-                verdict.is_certain = _is_surely_wrong(verdict, is_followed)
+                verdict.is_certain = doubts.is_final(
+                    verdict.doubt, bool(verdict.matches), is_followed
+                )
         return self.all + list(self._asides())
 
     def _asides(self) -> Iterator[Verdict]:
@@ -374,22 +374,6 @@ def _decide(verdict: Verdict, status: Status, ground: Figure | Objection | None)
     else:
         verdict.fact = ground
     return verdict
-
-
-def _is_surely_wrong(verdict: Verdict, is_followed: bool) -> bool:
-    """Whether a failure is final. `is_followed` if no other number of the answer is in doubt.
-
-    A rule alone is not enough where the points disagree with it, or where the answer works things
-    out in ways that the rules cannot follow. A wrong sign or unit is plain in any answer.
-    """
-    doubt = verdict.doubt
-    if doubt is None:
-        return is_followed or bool(verdict.matches)
-    if doubt.by_points > CERTAIN or not doubt.is_plain:
-        return doubt.by_points > CERTAIN
-    if verdict.matches:
-        return not doubt.is_misplaced or doubt.by_points > EVEN
-    return is_followed and doubt.by_points > EVEN
 
 
 def _apply(check: Check, previous: Verdict | None, verdict: Verdict) -> None:

@@ -22,6 +22,8 @@ PROBABILITIES = (0.003, 0.01, 0.03, 0.1, 0.2, 0.4, 0.6, 0.8, 0.93)
 ODDS = (0.1, 0.3, 1, 3, 10, 30, 100, 300, 1000, 3000)
 # How sure we must be of the right value to name it. For a level there is seldom one.
 LEAST_TO_NAME, LEAST_TO_NAME_FOR_A_LEVEL = 0.3, 0.8
+CERTAIN = 0.97  # above this probability, a failure is not put to a judge
+EVEN = 0.5
 MISCOUNTED = "not as it is defined"
 
 
@@ -38,6 +40,21 @@ class Doubt(Record, frozen=True):
     @property
     def probability(self) -> float:
         return 1 if self.is_plain else self.by_points
+
+
+def is_final(doubt: Doubt | None, is_given: bool, is_followed: bool) -> bool:
+    """Whether a failure is final. `is_followed` if no other number of the answer is in doubt.
+
+    A rule alone is not enough where the points disagree with it, or where the answer works things
+    out in ways that the rules cannot follow. A wrong sign or unit is plain in any answer.
+    """
+    if doubt is None:
+        return is_followed or is_given
+    if doubt.by_points > CERTAIN or not doubt.is_plain:
+        return doubt.by_points > CERTAIN
+    if is_given:
+        return not doubt.is_misplaced or doubt.by_points > EVEN
+    return is_followed and doubt.by_points > EVEN
 
 
 def of_given(
