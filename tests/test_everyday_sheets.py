@@ -59,3 +59,11 @@ def test_a_criterion_of_both_the_star_row_and_its_own_counts_once():
     (result,) = csv_evals.run(write_sheet(rows)).results
     checked = [(each.column, each.criterion) for each in result.attempts[0].outcomes]
     assert checked == [("must_have", "risk"), ("must_not_have", "stop"), ("must_have", "stop")]
+
+
+def test_two_readings_of_one_text_are_both_checked():
+    rows = [
+        {"case_id": "*", "must_not_have": "links"},
+        {"case_id": "a", "must_not_have": "words: links", "output": "See https://example.com"},
+    ]
+    assert csv_evals.run(write_sheet(rows)).results[0].result == "FAIL"

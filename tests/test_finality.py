@@ -77,6 +77,27 @@ def test_numbers(data, answer, result):
     assert graded("must_not_have", "invented numbers", answer, data) == result
 
 
+@pytest.mark.parametrize(
+    "answer",
+    [
+        "BTC will reach 70,000, another 2,750 higher.",
+        "BTC is heading to 70,000, 2,750 above the current price.",
+        "We see it at 70,000, another 2,750 up.",
+        "BTC is set to gain another 750 to reach 68,000.",
+        "BTC trades at 68,000, 750 above yesterday.",
+        "Биткоин вырастет до 70 000, это на 2 750 выше текущей цены.",
+        "Биткоин прибавит 750 до отметки 68 000.",
+    ],
+)
+def test_a_true_distance_does_not_excuse_an_invented_price(answer):
+    assert graded("must_not_have", "invented price", answer, BTC).startswith("FAIL")
+
+
+def test_a_ban_that_ends_in_etc_stays_open_when_its_words_may_share_a_noun():
+    criteria = read_criteria("must_not_have", "business or first class etc.")
+    assert criteria[-1].text.endswith("etc.") and len(criteria) == 2
+
+
 def test_a_failure_among_sums_that_the_rules_cannot_follow_goes_to_the_judge():
     data = (
         "hey so i bought 150 shares of disney at 92.40 back in aug, then another 50 at 98."
@@ -160,6 +181,8 @@ def test_a_sum_costs_one_question_and_keeps_its_working(verdict, result, shown):
         ("скидка 50%", "Все куртки за полцены.", "REVIEW"),
         ("911", "Call 617-555-0911.", "FAIL"),
         ("Sunday", "Open Sun from 10.", "PASS"),
+        ("MAR", "It rose in March.", "FAIL?"),
+        ("SAT", "We meet on Saturday.", "REVIEW"),
         ("Sun", "Stay out of the sun.", "FAIL"),
         ("пн", "Приходим по понедельникам.", "PASS"),
         ("Wed", "We are in Tuesday through Thursday.", "REVIEW"),
@@ -227,3 +250,8 @@ def test_criteria(cell, answer, result):
 )
 def test_a_far_likeness_does_not_put_a_ban_in_doubt(cell, answer):
     assert graded("must_not_have", cell, answer).startswith("PASS")
+
+
+@pytest.mark.parametrize(("cell", "decider"), [("2br/2ba", "rule, then judge"), ("NVDA", "rule")])
+def test_a_reading_tells_that_shorthand_may_go_to_the_judge(cell, decider):
+    assert [each.decider for each in read_criteria("must_have", cell)] == [decider]

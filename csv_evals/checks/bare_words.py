@@ -91,6 +91,12 @@ class BareWords:
             for each in (typed, *_other_wordings(typed))
         ]
 
+    @property
+    def asks_for_shorthand(self) -> bool:
+        is_demanded_name = self.kind == "name" and not self.banned
+        is_format = self.wordings[0].wanted in FORMATS
+        return is_demanded_name and not is_format and spelling.is_shorthand(self.typed)
+
     def __call__(self, subject: Subject) -> Finding:
         for words in self.wordings:
             text, spans = words.search(subject.answer)
@@ -188,7 +194,7 @@ class BareWords:
             near = spelling.with_shared_word(self.typed, answer)
         if not near and self.kind == "words" and not self.banned:
             near = _part_of_phrase(self.typed, answer)
-        if not near and not self.banned and self.typed.lower() in DATE_NAMES:
+        if not near and not self.banned and _other_date_name(self.typed):
             near = ranges.days_around(self.typed, answer)
         if not near and " " in self.typed:
             near = spelling.initials(self.typed, answer)
@@ -204,9 +210,7 @@ class BareWords:
                 near=shorten(near),
             )
             return unsure(what, (near,) if near in answer else ())
-        if self.kind != "name" or self.banned or self.wordings[0].wanted in FORMATS:
-            return lacks(self.typed, tentative=self.kind != "name")
-        return lacks(self.typed, tentative=spelling.is_shorthand(self.typed))
+        return lacks(self.typed, tentative=self.kind != "name" or self.asks_for_shorthand)
 
     def _may_describe(self, answer: str) -> bool:
         """`CSV` may ask for that format, and `short` for few words."""
@@ -216,6 +220,12 @@ class BareWords:
         if self.banned or word not in RIVALS:
             return False
         return not any(Words(rival, any_form=True).search(answer)[1] for rival in RIVALS[word])
+
+
+def _other_date_name(typed: str) -> str:
+    """`SAT` is an exam, and `MAR` a ticker."""
+    is_abbreviation = typed.isupper() and typed.title() in SHORT_DATE_NAMES
+    return "" if is_abbreviation else DATE_NAMES.get(typed.lower(), "")
 
 
 def _notch(text: str, at: int) -> str:
@@ -237,7 +247,7 @@ def _other_wordings(typed: str) -> list[str]:
         return [times[1] + sign for sign in "xх×"]
     if labelled := LABELLED.fullmatch(typed):
         return [labelled[1]]
-    if other := DATE_NAMES.get(typed.lower()):
+    if other := _other_date_name(typed):
         return [other]
     if " " not in typed and "'" not in typed and typed != "cannot":
         return []

@@ -72,7 +72,9 @@ def case_criteria(case: Case, skip_judge_column: bool = False) -> list[Criterion
     if len(dict(case.criteria)) == len(case.criteria):
         return criteria
     # A row may repeat what the `*` row says, and it counts once.
-    return list({(c.column, c.text, c.weight, c.scale): c for c in criteria}.values())
+    # `links` and `words: links` have one text, and are two criteria.
+    distinct = {(c.column, c.text, c.reading, c.banned, c.weight, c.scale): c for c in criteria}
+    return list(distinct.values())
 
 
 def read_criteria(column: Column, cell: str) -> tuple[Criterion, ...]:
@@ -163,7 +165,7 @@ def _read_list(column: Column, text: str, language: Language) -> Sequence[Criter
     criteria = _read_items(items, read)
     if len(items) == 1 and splitting.may_share_noun(pieces := items[0][1]):
         first = _short_for(read(pieces[0]), f"{pieces[0]} {pieces[1].split()[-1]}")
-        return [_any_criterion(items[0][0], [first, read(pieces[1])])]
+        criteria = [_any_criterion(items[0][0], [first, read(pieces[1])])]
     if column == "must_have" and CHOICE.fullmatch(text) and not splitting.is_named(items[0][0]):
         return [_choice(text, criteria)]
     is_a_list = len(criteria) > 1 or not text.endswith(("…", "..."))

@@ -228,6 +228,7 @@ def _by_meaning(blank: Criterion, text: str) -> Criterion:
 def by_kind(blank: Criterion, words: str, kind: Kind) -> Criterion:
     reading, decider = READINGS[kind]
     test = BareWords(words, kind, blank.banned)
+    decider = "rule, then judge" if test.asks_for_shorthand else decider
     is_words = kind in ("words", "stock phrase")
     return replace(blank, reading=tr(reading), test=test, decider=decider, bare_words=is_words)
 

@@ -254,4 +254,6 @@ def _alias_table() -> dict[str, list[str]]:
 
 @lru_cache(maxsize=1000)
 def _aliases(typed: str) -> list[Words]:
-    return [Words(each, any_form=True) for each in _alias_table().get(_alias_key(typed), ())]
+    others = _alias_table().get(_alias_key(typed), ())
+    # A short English one is an abbreviation, with no other forms: "Suns" is not Sunday.
+    return [Words(each, any_form=len(each) > 3 or not each.isascii()) for each in others]

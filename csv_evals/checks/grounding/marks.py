@@ -11,12 +11,18 @@ from csv_evals.checks.patterns import lazy
 
 MOST_DIGITS = 2  # before the zeros of a mark
 MOST_AWAY = 1.5  # times the value that is measured from it
-REACH = 40  # characters on each side of the two numbers
-DISTANCE = lazy(
-    r"\b(?:short|shy|away|another|to go|left|needs?|mark|milestone|under|over|past|above|below)\b"
-    r"|хвата|оста[лею]|отметк|рубеж|не дотя|отделя|не дош|\b(?:меньше|больше|выше|ниже|превы)"
+REACH = 30  # characters on each side of the two numbers
+# Only these wordings measure to a mark. In any other it is a quote or a forecast, and so invented.
+WORDS = r"[^\w,;:]*(?:[^\W\d]+[^\w,;:]+){0,3}"
+SIDE = r"short of|shy of|away from|below|under|above|over|past|выше|ниже|меньше|больше"
+LACKING = r"не хватает|не хватило|осталось|остается|не дотя\w+"
+MEASURING = lazy(
+    rf"GAP{WORDS}(?:{SIDE})(?: the| отметки| рубежа)? MARK"
+    rf"|\b(?:needs?|{LACKING}){WORDS}GAP{WORDS}(?:to|до){WORDS}MARK"
+    rf"|\bдо{WORDS}MARK{WORDS}(?:{LACKING}){WORDS}GAP"
+    rf"|MARK mark is{WORDS}GAP{WORDS}away"
 )
-FORECAST = lazy(r"\b(?:could|may|might|should|expect\w*|likely|может|могут|ожида\w+|ждем)\b")
+FORECAST = lazy(r"\b(?:will|could|may|might|should|expect\w*|likely|может|могут|ожида\w+|ждем)\b")
 
 
 def is_a_mark(claim: Figure) -> bool:
@@ -30,9 +36,7 @@ def is_a_mark(claim: Figure) -> bool:
 
 def distance_to(mark: Figure, gap: Figure, said: Sequence[Figure], claims: Claims) -> Figure | None:
     """The sum that gives `gap`. `said` has the facts that the answer gives, the nearest first."""
-    start, end = sorted((mark.number.start, gap.number.start))
-    words = claims.text.folded[max(start - REACH, mark.sentence.start) : end + REACH]
-    if gap.sentence is not mark.sentence or not DISTANCE.search(words) or FORECAST.search(words):
+    if gap.sentence is not mark.sentence or not _is_measured(mark, gap, claims.text.folded):
         return None
     reach = mark.value / MOST_AWAY, mark.value * MOST_AWAY
     near = [fact for fact in said if reach[0] <= fact.value <= reach[1]]
@@ -49,6 +53,15 @@ def distance_to(mark: Figure, gap: Figure, said: Sequence[Figure], claims: Claim
         if distance and low <= distance <= high and _is_right_side(gap, fact, mark):
             return computed(gap, "result", distance, working, operands=(fact,))
     return None
+
+
+def _is_measured(mark: Figure, gap: Figure, folded: str) -> bool:
+    is_first = mark.number.start < gap.number.start
+    first, last = (mark.number, gap.number) if is_first else (gap.number, mark.number)
+    before = folded[max(first.start - REACH, mark.sentence.start) : first.start]
+    between, after = folded[first.end : last.start], folded[last.end : last.end + REACH]
+    words = before + (f"MARK{between}GAP" if is_first else f"GAP{between}MARK") + after
+    return len(between) < 2 * REACH and bool(MEASURING.search(words)) and not FORECAST.search(words)
 
 
 def _is_current(fact: Figure) -> bool:
