@@ -28,6 +28,7 @@ def with_label(typed: str, value: Value, banned: bool) -> Test:
     label = [Words(word, any_form=True) for word in re.findall(r"\w[\w&/-]{2,}|\b[A-Z]{2}\b", rest)]
     whole, side = Words(typed, any_form=True), _side(typed[: value.start])
     way = _way_at(typed, (value.start, value.end))
+    wanted = Text(typed)
     digits = re.findall(r"\d+(?:[.,]\d+)?", typed)[:1]
 
     def test(subject: Subject) -> Finding:
@@ -46,7 +47,7 @@ def with_label(typed: str, value: Value, banned: bool) -> Test:
             span = (at, at + len(quote))
             sentence = negation.sentence_of(subject.answer, span)
             # With another number in the sentence, the label may be that one's.
-            is_alone = _count_alike(sentence, typed) <= _count_alike(typed, typed)
+            is_alone = _count_alike(Text(sentence), wanted) <= _count_alike(wanted, wanted)
             is_labelled = all(word.search(sentence)[1] for word in label)
             is_labelled |= quote == subject.answer.strip(" .\n")  # then it can be nothing else's
             is_labelled &= side * _side(subject.answer[max(at - 24, 0) : at]) >= 0
@@ -93,8 +94,8 @@ def _side(before: str) -> int:
     return 0 if not side else -1 if side["end"] else 1
 
 
-def _count_alike(text: str, typed: str) -> int:
+def _count_alike(text: Text, wanted: Text) -> int:
     """Of its values that are of the criterion's kind: dates, times or numbers."""
-    ours, theirs = Text(typed), Text(text)
-    values = theirs.dates if ours.dates else theirs.times if ours.times else theirs.numbers
-    return max(len(values) + bool(ours.dates) * len(in_words.dates(text)), 1)
+    if wanted.dates:
+        return max(len(text.dates) + len(in_words.dates(text.original)), 1)
+    return max(len(text.times if wanted.times else text.numbers), 1)

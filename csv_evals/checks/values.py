@@ -5,7 +5,7 @@ A value keeps its unit: `$12` is not "12 days", and `1GB` is "1 GB".
 
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
 
 from msgspec.structs import replace
@@ -247,23 +247,25 @@ def _quantity(text: Text) -> Value | None:
     elif (first.sizes and not first.number.percent) or not grounding.is_number(typed):
         test = partial(_has_amount, typed, first)
     else:
-        test = partial(grounding.has_number, typed)
-        if re.fullmatch(r"[78]?\d{10}", typed):
-            test = any_of(test, partial(_has_phone, typed))
-        if metres := re.fullmatch(r"(\d+) ?[mм]", typed):  # or millions
-            length = amounts_of(Text(f"{metres[1]} metres"))[0]
-            test = any_of(
-                test, or_in_words(partial(_has_amount, typed, length), typed, in_words.amounts)
-            )
-        if DAY_AND_MONTH.fullmatch(typed):
-            test = any_of(test, partial(_has_as_a_date, typed))
-        if re.fullmatch(r"0[.,]\d+", typed):
-            test = any_of(test, fractions.as_fraction(first.number.value))
+        test = any_of(partial(grounding.has_number, typed), *_other_readings(typed, first))
     phrases = in_words.amounts if first.sizes and not first.number.percent else in_words.numbers
     test = or_in_words(test, typed, phrases)
     is_count = not (first.sizes or last.sizes) and last.number.value in range(1, 11)
     is_whole_range = first is not last and FROM.fullmatch(text.folded, 0, first.start)
     return Value(tr("number"), 0 if is_whole_range else first.start, last.end, test, is_count)
+
+
+def _other_readings(typed: str, amount: Amount) -> Iterator[Test]:
+    """Tests for what else a bare number may be: a phone, metres, a date or a fraction."""
+    if re.fullmatch(r"[78]?\d{10}", typed):
+        yield partial(_has_phone, typed)
+    if metres := re.fullmatch(r"(\d+) ?[mм]", typed):  # or millions
+        length = amounts_of(Text(f"{metres[1]} metres"))[0]
+        yield or_in_words(partial(_has_amount, typed, length), typed, in_words.amounts)
+    if DAY_AND_MONTH.fullmatch(typed):
+        yield partial(_has_as_a_date, typed)
+    if re.fullmatch(r"0[.,]\d+", typed):
+        yield fractions.as_fraction(amount.number.value)
 
 
 def _found(quotes: Sequence[str], typed: str) -> Finding:

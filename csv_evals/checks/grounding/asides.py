@@ -50,7 +50,7 @@ def is_unfounded_aside(claim: Figure, claims: Claims) -> bool:
 
 
 def may_be_miscounted(claim: Figure, facts: Facts) -> bool:
-    """As in "its fourth straight gain", but not "three takeaways" or `RSI(14)`."""
+    """As in "two members dissented", but not "three takeaways" or `RSI(14)`."""
     value, step = claim.readings[0]
     if claim.role not in ("", "count", "ordinal") or step != 1 or not 2 <= value <= MOST_COUNTED:
         return False

@@ -44,9 +44,10 @@ def miscounted_rows(claims: Claims) -> Iterator[Ruling]:
             part = whole
         else:
             continue
-        way = _way_of_clause(claims, part, whole)
+        if not (way := _way_of_clause(claims, part, whole)):
+            continue
         counts = [ways.count(way) for ways in _ways(claims.facts) if len(ways) == whole.value]
-        if way and counts and part.value not in counts:
+        if counts and part.value not in counts:
             said = {"count": counts[0], "rows": int(whole.value)}
             if way > 0:
                 reason = tr("in the input, {count} of the {rows} went up", **said)

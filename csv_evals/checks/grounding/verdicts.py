@@ -210,14 +210,13 @@ class Audit:
         """A round mark is no claim, if the number beside it is the distance to it."""
         for mark, gap in permutations(self.all[at - 1 : at + 1], 2):
             is_new = all(fact.value != mark.claim.value for fact in mark.matches)
-            if gap.matches or not is_new:
+            if gap.matches or not (is_new and marks.is_a_mark(mark.claim)):
                 continue
-            if marks.is_a_mark(mark.claim):
-                earlier = reversed(self.all[max(at - REACH, 0) : at - 1])
-                said = [each.fact for each in earlier if each.fact]
-                if distance := marks.distance_to(mark.claim, gap.claim, said, self.claims):
-                    _decide(gap, Status.SUPPORTED, distance).is_certain = False
-                    _decide(mark, Status.UNCHECKED, None)
+            earlier = reversed(self.all[max(at - REACH, 0) : at - 1])
+            said = [each.fact for each in earlier if each.fact]
+            if distance := marks.distance_to(mark.claim, gap.claim, said, self.claims):
+                _decide(gap, Status.SUPPORTED, distance).is_certain = False
+                _decide(mark, Status.UNCHECKED, None)
 
     def _work_out(self, places: list[int]) -> None:
         """Sure sums are taken first, since each may explain another, even an earlier one."""

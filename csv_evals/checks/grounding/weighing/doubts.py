@@ -50,11 +50,14 @@ def is_final(doubt: Doubt | None, is_given: bool, is_followed: bool) -> bool:
     """
     if doubt is None:
         return is_followed or is_given
-    if doubt.by_points > CERTAIN or not doubt.is_plain:
-        return doubt.by_points > CERTAIN
+    probability = doubt.by_points
+    if probability > CERTAIN:
+        return True
+    if not doubt.is_plain:
+        return False
     if is_given:
-        return not doubt.is_misplaced or doubt.by_points > EVEN
-    return is_followed and doubt.by_points > EVEN
+        return not doubt.is_misplaced or probability > EVEN
+    return is_followed and probability > EVEN
 
 
 def of_given(
