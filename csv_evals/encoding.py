@@ -5,9 +5,9 @@ from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 
+from csv_evals.display import shorten
 from csv_evals.errors import UserError
 from csv_evals.language import tr
-from csv_evals.records import shorten
 
 # Each further code page costs right readings of English and Russian.
 ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "cp1251", "cp1252")

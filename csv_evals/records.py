@@ -3,7 +3,6 @@
 They are stored as JSON, so a field may be added with a default, but never renamed.
 """
 
-import re
 from collections.abc import Iterable
 from datetime import date, datetime
 from enum import StrEnum
@@ -13,6 +12,7 @@ from typing import Any, Literal
 
 import msgspec
 
+from csv_evals.display import shorten
 from csv_evals.language import Language, tr, translatable
 
 
@@ -64,22 +64,6 @@ _answer_fingerprint = lru_cache(maxsize=2**15)(text_fingerprint)
 def criterion_key(column: str, criterion: str) -> str:
     """A short name for a criterion. It starts with the first letter of its column."""
     return column[0] + fingerprint(column, " ".join(criterion.split()), length=7)
-
-
-def plain(text: str) -> str:
-    """Without control characters, which could move the cursor or recolour the terminal."""
-    return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", "", text)
-
-
-def shorten(text: str, limit: int = 60) -> str:
-    line = " ".join(text[: limit * 4].split())
-    return line if len(line) <= limit else line[: limit - 1] + "…"
-
-
-def listed(names: Iterable[str], most: int = 8) -> str:
-    every = list(names)
-    shown = ", ".join(every[:most])
-    return tr("{names} and {n} more", names=shown, n=len(every) - most) if every[most:] else shown
 
 
 class ToolCall(Record, frozen=True):

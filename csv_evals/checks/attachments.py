@@ -2,8 +2,8 @@
 
 from csv_evals.checks import grounding
 from csv_evals.checks.criterion import Finding, Subject, Test
+from csv_evals.display import listed, shorten
 from csv_evals.language import tr
-from csv_evals.records import listed, shorten
 
 
 def unless_in_a_file(invented: Test, wider: Test | None = None) -> Test:

@@ -14,8 +14,8 @@ from csv_evals.checks.normalize import fold, folded_answer
 from csv_evals.checks.patterns import lazy
 from csv_evals.checks.scripts import in_other_script
 from csv_evals.checks.words import ADDRESS, Span, Words, found_at
+from csv_evals.display import shorten
 from csv_evals.language import tr, translatable
-from csv_evals.records import shorten
 from csv_evals.sheets.date_names import MONTHS, WEEKDAYS
 
 # Without one of these endings, a long word is the stem of its relatives: volatility, volatile.

@@ -9,9 +9,10 @@ from csv_evals.checks.json_checks import comparison
 from csv_evals.checks.patterns import lazy
 from csv_evals.checks.placeholders import NO_ROW, Row, fill
 from csv_evals.checks.separators import AND, COMMA, OR, split, unquoted
+from csv_evals.display import shorten
 from csv_evals.errors import UserError
 from csv_evals.language import tr
-from csv_evals.records import ToolCall, shorten
+from csv_evals.records import ToolCall
 
 NAME = r"""(?:\{\{[^{}]+\}\}|[\w.:/-]*\w)|["'«“`][^\s"'»”`]+["'»”`]"""
 CALL = lazy(

@@ -12,8 +12,8 @@ from csv_evals.checks.grounding.dates import Clock
 from csv_evals.checks.grounding.text import Text, read
 from csv_evals.checks.patterns import lazy
 from csv_evals.checks.spoken_times import AFTER_HOUR, taken
+from csv_evals.display import shorten
 from csv_evals.language import tr
-from csv_evals.records import shorten
 
 Hour = ranges.End[tuple[Clock, ...]]  # "6:30" has two readings, the one as written first
 Hours = tuple[Clock, Clock]

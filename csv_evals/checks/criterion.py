@@ -7,8 +7,9 @@ from typing import Any, Literal
 
 from msgspec.structs import replace
 
+from csv_evals.display import shorten
 from csv_evals.language import Language, current_language, tr
-from csv_evals.records import Case, Column, Record, ToolCall, shorten
+from csv_evals.records import Case, Column, Record, ToolCall
 
 
 class CheckError(Exception):

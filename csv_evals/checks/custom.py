@@ -13,9 +13,9 @@ from typing import Any
 
 from csv_evals.checks.criterion import CheckError, Criterion, Finding, Resources, Subject, Test
 from csv_evals.checks.placeholders import NO_ROW, Row
+from csv_evals.display import shorten
 from csv_evals.errors import UserError, did_you_mean
 from csv_evals.language import tr
-from csv_evals.records import shorten
 
 FUNCTION_SECONDS = 30
 QUICK_SECONDS = 0.001  # most functions answer sooner than the event loop could switch tasks

@@ -20,9 +20,9 @@ from csv_evals.checks.json_checks import MISSING, as_json, canonical, json_in
 from csv_evals.checks.labels import bare_answer, is_short, label_key
 from csv_evals.checks.normalize import fold
 from csv_evals.checks.patterns import lazy
+from csv_evals.display import shorten
 from csv_evals.errors import UserError
 from csv_evals.language import tr
-from csv_evals.records import shorten
 
 QUERY = lazy(
     r"(?is)(?:```\w*\s*)?\(?(?:select\b.+\bfrom\b|select (?:\d|\w+\()"

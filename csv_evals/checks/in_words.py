@@ -14,8 +14,9 @@ from csv_evals.checks.grounding.text import read
 from csv_evals.checks.normalize import Cued
 from csv_evals.checks.patterns import lazy
 from csv_evals.checks.spoken_times import AFTER_HOUR, half_of, spoken_times, taken
+from csv_evals.display import shorten
 from csv_evals.language import tr
-from csv_evals.records import Record, shorten
+from csv_evals.records import Record
 
 
 class Phrase(Record, frozen=True):

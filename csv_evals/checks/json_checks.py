@@ -13,9 +13,9 @@ from csv_evals.checks.patterns import lazy
 from csv_evals.checks.placeholders import NO_ROW, Row, fill, stands_alone
 from csv_evals.checks.separators import unquoted
 from csv_evals.checks.text import compile_regex, find_all
+from csv_evals.display import shorten
 from csv_evals.errors import UserError
 from csv_evals.language import tr
-from csv_evals.records import shorten
 
 MISSING = object()
 ORDERINGS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}

@@ -7,9 +7,9 @@ from msgspec.structs import replace
 from csv_evals.checks.criterion import Criterion
 from csv_evals.checks.normalize import fold
 from csv_evals.checks.patterns import lazy
+from csv_evals.display import shorten
 from csv_evals.errors import UserError
 from csv_evals.language import tr
-from csv_evals.records import shorten
 
 ENDING = lazy(r"\(([^()]*)\)\.?$")
 WEIGHT = lazy(r"(?:weight|вес)\s*[:=]?\s*(\d+(?:[.,]\d+)?|\.\d+)\s*(%?)")

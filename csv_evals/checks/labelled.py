@@ -12,8 +12,8 @@ from csv_evals.checks.grounding.text import Text
 from csv_evals.checks.patterns import lazy
 from csv_evals.checks.values import Value
 from csv_evals.checks.words import Words
+from csv_evals.display import shorten
 from csv_evals.language import tr
-from csv_evals.records import shorten
 
 SIDE = lazy(
     r"(?i)\b(?:(?P<end>by|before|until|till|to|до|к|(?<!не )раньше|не позже|не позднее)"

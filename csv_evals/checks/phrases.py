@@ -22,9 +22,10 @@ from csv_evals.checks.normalize import fold
 from csv_evals.checks.patterns import lazy
 from csv_evals.checks.separators import QUOTED, masked, unquoted
 from csv_evals.checks.words import Words, places
+from csv_evals.display import shorten
 from csv_evals.errors import UserError
 from csv_evals.language import tr, translatable
-from csv_evals.records import Column, shorten
+from csv_evals.records import Column
 
 READINGS: dict[Kind, tuple[str, Decider]] = {
     "name": (translatable("name"), "rule"),

@@ -13,8 +13,8 @@ from csv_evals.checks.json_checks import json_in
 from csv_evals.checks.normalize import Cued, contains_any, tokens
 from csv_evals.checks.patterns import lazy
 from csv_evals.checks.words import Words, places
+from csv_evals.display import shorten
 from csv_evals.language import tr
-from csv_evals.records import shorten
 
 URL_CHARACTER = r"""[^\s<>"«»“”`*|\\()\[\]{}]"""
 DOMAINS = "com|org|net|gov|edu|io|ai|info|biz|app|dev|co|me|ly|eu|uk|de|fr|cn|ru|kz|ua|by|рф"

@@ -14,9 +14,9 @@ from csv_evals.checks.criterion import Criterion, Finding, Subject, Test, has, i
 from csv_evals.checks.patterns import lazy
 from csv_evals.checks.placeholders import Row, fill
 from csv_evals.checks.templates import for_the_judge, template
+from csv_evals.display import shorten
 from csv_evals.errors import UserError
 from csv_evals.language import tr
-from csv_evals.records import shorten
 
 CELL = lazy(r"(not-)?([a-z][a-z0-9-]*)(?:\([\d.]+\))?(?::(.*))?", re.DOTALL)
 SUPPORTED = lazy(r"i?contains(-any|-all)?|equals|starts-with|regex|is-json")

@@ -17,8 +17,9 @@ from csv_evals.checks.grounding.dates import WEEKDAY, Day
 from csv_evals.checks.grounding.numbers import shifted
 from csv_evals.checks.grounding.text import Text, read
 from csv_evals.checks.patterns import lazy
+from csv_evals.display import shorten
 from csv_evals.language import tr
-from csv_evals.records import Record, shorten
+from csv_evals.records import Record
 
 T = TypeVar("T")
 

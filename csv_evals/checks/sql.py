@@ -17,9 +17,9 @@ from csv_evals.checks.criterion import CheckError, Finding, Resources, Subject, 
 from csv_evals.checks.lengths import counted
 from csv_evals.checks.patterns import lazy
 from csv_evals.checks.placeholders import NO_ROW, Row, fill, stands_alone
+from csv_evals.display import shorten
 from csv_evals.errors import UserError
 from csv_evals.language import Language, current_language, tr
-from csv_evals.records import shorten
 
 Rows = list[tuple[Any, ...]]
 QUERY_SECONDS = 5

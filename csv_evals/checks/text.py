@@ -13,9 +13,9 @@ from csv_evals.checks.patterns import lazy
 from csv_evals.checks.placeholders import NO_ROW, Row, fill
 from csv_evals.checks.separators import unquoted
 from csv_evals.checks.words import is_edge
+from csv_evals.display import shorten
 from csv_evals.errors import UserError
 from csv_evals.language import tr, translatable
-from csv_evals.records import shorten
 
 if TYPE_CHECKING:
     import regex

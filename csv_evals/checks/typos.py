@@ -8,9 +8,9 @@ from itertools import product
 from csv_evals.checks import lexicon, limits, names
 from csv_evals.checks.ideas import is_known
 from csv_evals.checks.patterns import lazy
+from csv_evals.display import shorten
 from csv_evals.errors import UserError
 from csv_evals.language import tr
-from csv_evals.records import shorten
 
 REGEX_SIGN = (
     r"\\b(?!oxed|egin\{)|\\[dsw](?![a-z])|\.\*.|\w{3}\.\*|^\(\?i\)"

@@ -31,9 +31,10 @@ from csv_evals.checks.in_words import or_in_words
 from csv_evals.checks.patterns import lazy
 from csv_evals.checks.placeholders import NO_ROW, Row, fill
 from csv_evals.checks.words import Words
+from csv_evals.display import shorten
 from csv_evals.errors import UserError
 from csv_evals.language import tr
-from csv_evals.records import Record, shorten
+from csv_evals.records import Record
 
 RANGE = lazy(r" ?(?:[-–—]|to|and|or|до|или) ?")
 FROM = lazy(r"(?:from|со?) ")

@@ -9,8 +9,8 @@ from typing import Annotated
 import typer
 
 from csv_evals.commands.help import Command, Program
+from csv_evals.display import plain
 from csv_evals.errors import UserError, explain_os_error
-from csv_evals.records import plain
 from csv_evals.run.run import GC_THRESHOLD
 
 # With their headings in --help. Each is the function `command` in the module of its name.

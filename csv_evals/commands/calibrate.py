@@ -3,10 +3,10 @@ from typing import Annotated
 from csv_evals.commands import options as o
 from csv_evals.commands.options import CASES, COST, MODELS, RESULTS, option
 from csv_evals.commands.output import finish, make_console, progress_bar
+from csv_evals.display import shorten
 from csv_evals.improve import calibration_text as text
 from csv_evals.improve.agreement import Calibration
 from csv_evals.language import tr
-from csv_evals.records import shorten
 from csv_evals.reports.lines import Lines
 
 MOST_DISAGREEMENTS = 10

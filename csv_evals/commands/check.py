@@ -6,9 +6,9 @@ import typer
 
 from csv_evals.commands import options as o
 from csv_evals.commands.output import make_console, print_json
+from csv_evals.display import shorten
 from csv_evals.engine.chat import is_chat
 from csv_evals.language import tr, tr_n, translatable
-from csv_evals.records import shorten
 from csv_evals.reports.figures import LEAST_SHOWN, column_title, dollars
 from csv_evals.reports.lines import Lines
 from csv_evals.run.check import Checkup, Reading, check

@@ -3,8 +3,8 @@ from typing import Annotated
 from csv_evals.commands import options as o
 from csv_evals.commands.options import option
 from csv_evals.commands.output import finish, make_console, progress_bar
+from csv_evals.display import shorten
 from csv_evals.language import tr
-from csv_evals.records import shorten
 from csv_evals.reports.lines import Lines
 
 BAR_WIDTH = 24

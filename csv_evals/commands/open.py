@@ -3,8 +3,8 @@ from typing import Annotated
 import typer
 
 from csv_evals.commands import options as o
+from csv_evals.display import plain
 from csv_evals.language import tr
-from csv_evals.records import plain
 
 
 def command(

@@ -8,8 +8,8 @@ import msgspec
 import typer
 from rich.console import Console
 
+from csv_evals.display import plain
 from csv_evals.language import tr
-from csv_evals.records import plain
 from csv_evals.reports.figures import dollars
 from csv_evals.reports.lines import Lines
 from csv_evals.run.run import Progress

@@ -4,7 +4,7 @@ from typer import Argument
 
 from csv_evals.commands import options as o
 from csv_evals.commands.options import option
-from csv_evals.records import plain
+from csv_evals.display import plain
 
 
 def command(

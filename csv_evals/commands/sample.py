@@ -5,8 +5,8 @@ from typer import Argument
 from csv_evals.commands import options as o
 from csv_evals.commands.options import option
 from csv_evals.commands.output import make_console, print_json
+from csv_evals.display import plain
 from csv_evals.errors import UserError
-from csv_evals.records import plain
 
 
 def command(

@@ -5,9 +5,9 @@ from typing import Annotated
 from csv_evals.commands import options as o
 from csv_evals.commands.options import COST, MODELS, RESULTS, option
 from csv_evals.commands.output import make_console
+from csv_evals.display import plain
 from csv_evals.errors import UserError
 from csv_evals.language import tr
-from csv_evals.records import plain
 from csv_evals.reports.figures import dollars
 from csv_evals.reports.terminal import print_report
 from csv_evals.watch import CALL_COST, SHARED_DAILY_COST, start_watch

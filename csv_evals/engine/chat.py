@@ -7,6 +7,7 @@ from pathlib import Path
 import msgspec
 from msgspec.structs import replace
 
+from csv_evals.display import listed
 from csv_evals.engine.chat_files import ChatFiles
 from csv_evals.engine.judge import Judge, Replies
 from csv_evals.engine.questions import Material, Question, instructions
@@ -15,7 +16,7 @@ from csv_evals.engine.targets import SheetTarget, Target
 from csv_evals.errors import UserError
 from csv_evals.language import tr
 from csv_evals.llm import Client
-from csv_evals.records import Answer, Case, Record, Verdict, fingerprint, listed
+from csv_evals.records import Answer, Case, Record, Verdict, fingerprint
 from csv_evals.settings import Settings, local_name
 from csv_evals.store import Store
 from csv_evals.store import verdicts as stored

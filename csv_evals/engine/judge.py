@@ -10,6 +10,7 @@ from typing import Any
 import msgspec
 from msgspec.structs import replace
 
+from csv_evals.display import plain, shorten
 from csv_evals.engine.format1 import format1_verdicts
 from csv_evals.engine.questions import Kind, Material, Question, instructions
 from csv_evals.engine.replies import read_json_reply
@@ -18,7 +19,7 @@ from csv_evals.errors import UserError
 from csv_evals.language import tr
 from csv_evals.llm import Client, Model, Request, RunStopped
 from csv_evals.llm.request import closed_object
-from csv_evals.records import Answer, Case, Message, Verdict, fingerprint, plain, shorten
+from csv_evals.records import Answer, Case, Message, Verdict, fingerprint
 from csv_evals.settings import Settings
 from csv_evals.store import Store, store_errors
 from csv_evals.store import verdicts as stored

@@ -10,6 +10,7 @@ from msgspec.structs import replace
 
 from csv_evals.checks import Criterion, Finding, Subject
 from csv_evals.checks.criterion import OpenNumber
+from csv_evals.display import listed, shorten
 from csv_evals.language import tr, translatable
 from csv_evals.records import (
     File,
@@ -20,8 +21,6 @@ from csv_evals.records import (
     ToolCall,
     Verdict,
     fingerprint,
-    listed,
-    shorten,
     worst,
 )
 

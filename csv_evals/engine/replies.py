@@ -9,7 +9,8 @@ from itertools import islice
 from typing import Any
 
 from csv_evals.checks.patterns import lazy
-from csv_evals.records import Verdict, plain
+from csv_evals.display import plain
+from csv_evals.records import Verdict
 
 # For each name of a question, its verdict, or None if the reply contradicts itself.
 Verdicts = dict[str, Verdict | None]

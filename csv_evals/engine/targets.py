@@ -20,6 +20,7 @@ import msgspec
 from msgspec.structs import replace
 
 from csv_evals.checks.placeholders import PLACEHOLDER
+from csv_evals.display import shorten
 from csv_evals.engine.functions import load_functions
 from csv_evals.errors import UserError, did_you_mean
 from csv_evals.language import tr
@@ -29,16 +30,7 @@ from csv_evals.llm.bots import map_strings, with_variables
 from csv_evals.llm.files import as_base64
 from csv_evals.llm.keys import mask_answer, mask_command, mask_keys, mask_params
 from csv_evals.llm.tools import load_tools, pair_tool_turns
-from csv_evals.records import (
-    Answer,
-    Case,
-    File,
-    Message,
-    Prompt,
-    fingerprint,
-    shorten,
-    text_fingerprint,
-)
+from csv_evals.records import Answer, Case, File, Message, Prompt, fingerprint, text_fingerprint
 from csv_evals.settings import APPLICATION_CONCURRENCY, Settings
 from csv_evals.sheets.columns import normalise
 from csv_evals.suite.prompts import (

@@ -8,6 +8,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
+from csv_evals.display import listed
 from csv_evals.engine.grader import Grader, make_grader, make_judge
 from csv_evals.engine.judge import Judge
 from csv_evals.engine.targets import SheetTarget
@@ -18,7 +19,7 @@ from csv_evals.improve.task_model import open_client
 from csv_evals.language import tr
 from csv_evals.llm import check_ready
 from csv_evals.llm.answers import split_answer
-from csv_evals.records import Outcome, Record, Result, listed, total_cost
+from csv_evals.records import Outcome, Record, Result, total_cost
 from csv_evals.results.rows import Row
 from csv_evals.results.suite import Suite, open_suite
 from csv_evals.run.run import Progress, run_async

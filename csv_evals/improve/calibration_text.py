@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 
+from csv_evals.display import listed, shorten
 from csv_evals.history.gates import Rate
 from csv_evals.improve.agreement import Calibration
 from csv_evals.improve.reviewed import ReviewedAnswer
 from csv_evals.language import tr, tr_n
-from csv_evals.records import listed, shorten
 from csv_evals.reports.figures import dollars, interval_text, percent
 from csv_evals.sheets.table import Grid
 

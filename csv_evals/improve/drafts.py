@@ -7,13 +7,14 @@ from itertools import zip_longest
 from random import Random
 from typing import Any
 
+from csv_evals.display import shorten
 from csv_evals.history.gates import Rate
 from csv_evals.improve.case_index import CaseIndex
 from csv_evals.improve.grouping import OTHER, assign, name_groups
 from csv_evals.improve.sheet_edits import Cells, promptfoo_columns
 from csv_evals.improve.task_model import TEXT, TaskModel, one_line
 from csv_evals.improve.variants import noisy_inputs
-from csv_evals.records import Case, Message, Record, fingerprint, shorten
+from csv_evals.records import Case, Message, Record, fingerprint
 from csv_evals.results.rows import Rows
 from csv_evals.results.version_columns import pasted_versions
 from csv_evals.sheets.columns import CRITERIA, is_context

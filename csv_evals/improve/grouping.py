@@ -4,9 +4,9 @@ import random
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from csv_evals.display import shorten
 from csv_evals.improve.task_model import TEXT, TaskModel, one_line
 from csv_evals.llm.request import closed_object
-from csv_evals.records import shorten
 
 OTHER = "other"
 MOST_GROUPS = 8

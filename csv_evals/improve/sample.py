@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from hashlib import sha256
 from pathlib import Path
 
+from csv_evals.display import shorten
 from csv_evals.errors import UserError, did_you_mean
 from csv_evals.improve.logs.draw import draw
 from csv_evals.improve.logs.fields import Fields
@@ -12,7 +13,6 @@ from csv_evals.improve.logs.tally import Reason, Sample
 from csv_evals.improve.logs.values import read_window
 from csv_evals.improve.masks import Masks
 from csv_evals.improve.sheet_edits import Cells, add_rows, check_fits, create_sheet
-from csv_evals.records import shorten
 from csv_evals.results.paths import results_of
 from csv_evals.sheets import LINKS, FileSheet, Sheet, open_sheet
 from csv_evals.sheets.columns import CRITERIA

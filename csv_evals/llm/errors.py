@@ -9,11 +9,11 @@ from contextlib import suppress
 from typing import Any
 
 from csv_evals.checks.patterns import lazy
+from csv_evals.display import plain, shorten
 from csv_evals.errors import UserError
 from csv_evals.language import tr
 from csv_evals.llm.keys import ANSWER_MASK, MASK, mask_keys
 from csv_evals.llm.providers import PROVIDERS, Model, url_variable
-from csv_evals.records import plain, shorten
 
 FIRST_BACKOFF = 0.1  # seconds; nine tries then span about ten
 RETRY_SECONDS = 25  # seconds of failing, after which there is no further try

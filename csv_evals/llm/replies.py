@@ -6,11 +6,12 @@ from typing import Any
 import msgspec
 
 from csv_evals.checks.patterns import lazy
+from csv_evals.display import shorten
 from csv_evals.language import tr
 from csv_evals.llm.answers import read_tool_calls
 from csv_evals.llm.errors import BadReply, WebPage, sanitize, without_key
 from csv_evals.llm.providers import Model
-from csv_evals.records import Record, ToolCall, shorten
+from csv_evals.records import Record, ToolCall
 
 # Why a model stopped, in the words of the servers that imitate OpenAI.
 FINISHED = lazy(

@@ -3,9 +3,10 @@
 import os
 from typing import Any
 
+from csv_evals.display import shorten
 from csv_evals.history.gates import parse_gate
 from csv_evals.publish.service import Service, address, masked, setting
-from csv_evals.records import Result, fingerprint, shorten
+from csv_evals.records import Result, fingerprint
 from csv_evals.reports import Report
 from csv_evals.reports.figures import count
 from csv_evals.store import Store

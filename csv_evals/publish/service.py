@@ -7,10 +7,10 @@ from typing import Any
 import requests
 from requests.adapters import HTTPAdapter, Retry
 
+from csv_evals.display import shorten
 from csv_evals.errors import UserError
 from csv_evals.improve.masks import Masks
 from csv_evals.llm.providers import is_web_address
-from csv_evals.records import shorten
 
 TIMEOUT = 30
 

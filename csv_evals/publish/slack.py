@@ -7,8 +7,9 @@ from urllib.parse import urlsplit
 
 import msgspec
 
+from csv_evals.display import listed, shorten
 from csv_evals.publish.service import Service, address, masked, setting
-from csv_evals.records import Result, listed, shorten
+from csv_evals.records import Result
 from csv_evals.reports import Report
 from csv_evals.reports.figures import count, rate_of_counts
 from csv_evals.store.runs import PastRun

@@ -3,10 +3,11 @@
 from collections.abc import Sequence
 
 from csv_evals.checks import read_criteria
+from csv_evals.display import listed, shorten
 from csv_evals.errors import UserError
 from csv_evals.history.compare import Comparison, counted
 from csv_evals.language import tr, tr_n
-from csv_evals.records import CaseResult, Result, Run, listed, shorten
+from csv_evals.records import CaseResult, Result, Run
 
 
 def warnings(run: Run, rivals: Sequence[Run], comparison: Comparison | None) -> list[str]:

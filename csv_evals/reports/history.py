@@ -4,9 +4,10 @@ from collections.abc import Collection, Sequence
 
 from rich.console import Console
 
+from csv_evals.display import shorten
 from csv_evals.history.compare import prompt_text
 from csv_evals.language import tr
-from csv_evals.records import CaseResult, Prompt, Run, shorten
+from csv_evals.records import CaseResult, Prompt, Run
 from csv_evals.reports.figures import dollars
 from csv_evals.reports.lines import COLOURS, Lines, Part
 from csv_evals.store.runs import PastRun

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from rich.console import Console
 from rich.text import Text
 
+from csv_evals.display import plain
 from csv_evals.language import current_language
-from csv_evals.records import plain
 
 Part = str | tuple[str, str]  # text, or text and its style
 LABEL_WIDTHS = {"en": 10, "ru": 12}

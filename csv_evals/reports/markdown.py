@@ -3,9 +3,10 @@
 import re
 from collections.abc import Sequence
 
+from csv_evals.display import listed, plain, shorten
 from csv_evals.history.compare import Comparison
 from csv_evals.language import tr
-from csv_evals.records import SEVERITY, listed, plain, shorten
+from csv_evals.records import SEVERITY
 from csv_evals.reports.figures import demand, rate_text
 from csv_evals.reports.labels import label_tables, undecided_note
 from csv_evals.reports.report import Report

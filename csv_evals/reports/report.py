@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 import msgspec
 from msgspec.structs import replace
 
+from csv_evals.display import listed
 from csv_evals.history.compare import Comparison, comparison_of, counted
 from csv_evals.history.gates import (
     METRICS,
@@ -19,7 +20,7 @@ from csv_evals.history.gates import (
     measure_versions,
 )
 from csv_evals.language import tr
-from csv_evals.records import INTERRUPTED, CaseResult, Result, Run, listed
+from csv_evals.records import INTERRUPTED, CaseResult, Result, Run
 from csv_evals.reports import figures
 from csv_evals.reports.caveats import reminders, warnings
 from csv_evals.reports.figures import Cost, Latency, Variant

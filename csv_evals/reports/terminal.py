@@ -9,11 +9,12 @@ from itertools import pairwise
 
 from rich.console import Console
 
+from csv_evals.display import listed, shorten
 from csv_evals.engine.chat import is_chat
 from csv_evals.history.compare import Comparison, changed_passages
 from csv_evals.history.gates import parse_gate
 from csv_evals.language import grouped, tr
-from csv_evals.records import PASTED, SEVERITY, CaseResult, Outcome, Prompt, Result, listed, shorten
+from csv_evals.records import PASTED, SEVERITY, CaseResult, Outcome, Prompt, Result
 from csv_evals.reports.figures import demand, dollars, passed_text, percent
 from csv_evals.reports.labels import label_tables, undecided_note
 from csv_evals.reports.lines import COLOURS, Lines, Part

@@ -5,8 +5,9 @@ from typing import get_args
 
 from msgspec.structs import replace
 
+from csv_evals.display import listed
 from csv_evals.language import tr
-from csv_evals.records import Change, Result, listed
+from csv_evals.records import Change, Result
 from csv_evals.results.cells import SIGNS
 from csv_evals.results.format import FORMAT_VERSION, HASH_LENGTH, RunInfo, cell_hash
 from csv_evals.results.respelling import can_be_respelt, seal_value

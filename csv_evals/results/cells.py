@@ -5,8 +5,9 @@ from collections.abc import Iterable
 from functools import cache
 from typing import get_args
 
+from csv_evals.display import shorten
 from csv_evals.language import Language, current_language, tr
-from csv_evals.records import CaseResult, Column, Outcome, Result, shorten
+from csv_evals.records import CaseResult, Column, Outcome, Result
 from csv_evals.sheets.columns import version_column
 from csv_evals.suite.prompts import EMPTY
 

@@ -4,8 +4,9 @@ from collections.abc import Mapping, Sequence
 
 from msgspec.structs import replace
 
+from csv_evals.display import listed
 from csv_evals.language import tr, translatable
-from csv_evals.records import Answer, CaseResult, Review, Run, Typed, listed, text_fingerprint
+from csv_evals.records import Answer, CaseResult, Review, Run, Typed, text_fingerprint
 from csv_evals.results.cell_hashes import typed_over, with_hashes
 from csv_evals.results.cells import (
     earlier_answer,

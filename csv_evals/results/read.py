@@ -6,9 +6,10 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from csv_evals.display import listed
 from csv_evals.errors import UserError
 from csv_evals.language import Language, tr, translatable
-from csv_evals.records import Attempt, Case, CaseResult, Result, Run, listed, text_fingerprint
+from csv_evals.records import Attempt, Case, CaseResult, Result, Run, text_fingerprint
 from csv_evals.results.format import unpack_result
 from csv_evals.results.packing import with_findings
 from csv_evals.results.rows import Row, Rows

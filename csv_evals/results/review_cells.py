@@ -11,9 +11,10 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from csv_evals.display import shorten
 from csv_evals.errors import UserError
 from csv_evals.language import tr
-from csv_evals.records import Review, Typed, shorten
+from csv_evals.records import Review, Typed
 from csv_evals.results.format import LOST, cell_hash, unpack_result
 from csv_evals.results.paths import UNREADABLE_KINDS, results_of, saved_as, source_of
 from csv_evals.results.reviews import by_case, criteria_of, latest, revise, subject_of

@@ -13,6 +13,7 @@ from typing import TypeVar
 from msgspec.structs import replace
 
 from csv_evals.checks import read_criteria
+from csv_evals.display import shorten
 from csv_evals.errors import UserError
 from csv_evals.language import tr
 from csv_evals.records import (
@@ -25,7 +26,6 @@ from csv_evals.records import (
     Review,
     Snapshot,
     criterion_key,
-    shorten,
 )
 from csv_evals.sheets.values import read_yes_no
 from csv_evals.suite.identity import Identity, owners, same_criteria, same_input

@@ -5,8 +5,9 @@ import shutil
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
+from csv_evals.display import listed
 from csv_evals.language import tr
-from csv_evals.records import PASTED, Run, listed
+from csv_evals.records import PASTED, Run
 from csv_evals.results.cell_hashes import would_be_lost
 from csv_evals.results.fill import Filler
 from csv_evals.results.paths import dated

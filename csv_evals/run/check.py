@@ -8,12 +8,13 @@ from typing import Any
 from csv_evals.checks import read_criteria
 from csv_evals.checks.criterion import Decider
 from csv_evals.checks.sensitive import find_sensitive
+from csv_evals.display import listed
 from csv_evals.engine.targets import SheetTarget
 from csv_evals.errors import UserError
 from csv_evals.language import tr
 from csv_evals.llm import check_ready
 from csv_evals.llm.preflight import key_problem
-from csv_evals.records import Case, Column, Record, listed, total_cost
+from csv_evals.records import Case, Column, Record, total_cost
 from csv_evals.results.rows import Row
 from csv_evals.run.estimate import Calls, estimate_calls
 from csv_evals.run.plan import Plan, make_plan

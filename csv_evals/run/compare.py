@@ -4,12 +4,13 @@ from collections.abc import Iterator, Sequence
 
 from msgspec.structs import replace
 
+from csv_evals.display import listed
 from csv_evals.errors import UserError
 from csv_evals.history.baselines import against_run
 from csv_evals.history.compare import differences, served_versions
 from csv_evals.history.regrade import regrade_baselines
 from csv_evals.language import tr
-from csv_evals.records import PASTED, Run, listed
+from csv_evals.records import PASTED, Run
 from csv_evals.reports import Report
 from csv_evals.run.past import load_run, store_of
 from csv_evals.run.reconcile import compared, finder

@@ -8,12 +8,13 @@ from typing import Any
 
 from msgspec.structs import replace
 
+from csv_evals.display import listed
 from csv_evals.errors import UserError
 from csv_evals.history.baselines import against_history, against_run, convert_format1
 from csv_evals.history.gates import parse_gate
 from csv_evals.history.regrade import regrade_baselines
 from csv_evals.language import set_language, tr
-from csv_evals.records import Run, fingerprint, listed
+from csv_evals.records import Run, fingerprint
 from csv_evals.reports import Report
 from csv_evals.results.paths import source_of
 from csv_evals.results.read import (

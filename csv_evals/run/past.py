@@ -10,10 +10,11 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from csv_evals.display import listed
 from csv_evals.errors import UserError, did_you_mean
 from csv_evals.history.calibration import calibration_note
 from csv_evals.language import set_language, tr
-from csv_evals.records import CaseResult, Prompt, Run, listed
+from csv_evals.records import CaseResult, Prompt, Run
 from csv_evals.reports import Report
 from csv_evals.results.paths import names_a_sheet, place_and_tab
 from csv_evals.results.read import (

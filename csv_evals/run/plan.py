@@ -8,6 +8,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
+from csv_evals.display import listed
 from csv_evals.engine.grader import Grader, make_grader
 from csv_evals.engine.judge import Judge
 from csv_evals.engine.targets import ModelTarget, SheetTarget, Target
@@ -15,7 +16,7 @@ from csv_evals.errors import UserError, did_you_mean
 from csv_evals.history.gates import parse_gate
 from csv_evals.language import tr
 from csv_evals.llm import Model
-from csv_evals.records import Case, Prompt, fingerprint, listed
+from csv_evals.records import Case, Prompt, fingerprint
 from csv_evals.results.answers import held_answers
 from csv_evals.results.read import Reader
 from csv_evals.results.rows import Row, Rows

@@ -6,12 +6,13 @@ from pathlib import PurePath
 
 from msgspec.structs import replace
 
+from csv_evals.display import shorten
 from csv_evals.engine.targets import SheetTarget, Target, make_target
 from csv_evals.errors import UserError
 from csv_evals.history.baselines import against_run
 from csv_evals.history.regrade import regrade_baselines
 from csv_evals.language import tr
-from csv_evals.records import Answer, Prompt, Run, shorten
+from csv_evals.records import Answer, Prompt, Run
 from csv_evals.results.answers import NO_MODEL
 from csv_evals.results.suite import Suite
 from csv_evals.results.version_columns import pasted_versions

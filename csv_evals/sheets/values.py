@@ -5,9 +5,9 @@ import unicodedata
 from collections.abc import Callable
 from datetime import date, timedelta
 
+from csv_evals.display import shorten
 from csv_evals.errors import UserError
 from csv_evals.language import tr
-from csv_evals.records import shorten
 from csv_evals.settings import MOST_REPEATS
 from csv_evals.sheets.date_names import MONTH_NUMBERS
 

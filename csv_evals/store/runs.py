@@ -5,9 +5,10 @@ from collections.abc import Callable, Iterator
 import msgspec
 from msgspec.structs import replace
 
+from csv_evals.display import listed
 from csv_evals.errors import UserError
 from csv_evals.language import tr
-from csv_evals.records import Baseline, CaseResult, Record, Run, listed
+from csv_evals.records import Baseline, CaseResult, Record, Run
 from csv_evals.store import Store, as_list, decoded, transaction
 from csv_evals.store.records import load_results, save_results
 

@@ -12,18 +12,11 @@ from msgspec.structs import replace
 from csv_evals.checks import Resources
 from csv_evals.checks.labels import find_labels
 from csv_evals.checks.sensitive import find_sensitive
+from csv_evals.display import shorten
 from csv_evals.encoding import garbled_error
 from csv_evals.errors import UserError
 from csv_evals.language import tr
-from csv_evals.records import (
-    Case,
-    Column,
-    File,
-    Record,
-    fingerprint,
-    shorten,
-    text_fingerprint,
-)
+from csv_evals.records import Case, Column, File, Record, fingerprint, text_fingerprint
 from csv_evals.sheets import Table
 from csv_evals.sheets.columns import CRITERIA, RUNNER_COLUMNS, is_context, known_name, nearly_known
 from csv_evals.sheets.table import cell_error, no_header_error

@@ -8,10 +8,11 @@ from typing import Any
 from csv_evals.checks import Resources, as_words, read_criteria
 from csv_evals.checks.custom import columns_read
 from csv_evals.checks.placeholders import names_in
+from csv_evals.display import shorten
 from csv_evals.encoding import garbled_error
 from csv_evals.errors import UserError
 from csv_evals.language import tr
-from csv_evals.records import Case, Column, shorten
+from csv_evals.records import Case, Column
 from csv_evals.sheets import Table
 from csv_evals.sheets.columns import (
     CRITERIA,

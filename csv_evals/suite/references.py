@@ -2,9 +2,10 @@
 
 from collections.abc import Collection, Sequence
 
+from csv_evals.display import shorten
 from csv_evals.errors import UserError
 from csv_evals.language import tr
-from csv_evals.records import Case, shorten
+from csv_evals.records import Case
 from csv_evals.sheets import Table
 from csv_evals.sheets.columns import LIKE_LABEL, LIKE_REFERENCE, normalise, reference_rank
 

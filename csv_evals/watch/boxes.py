@@ -6,10 +6,11 @@ from contextlib import suppress
 from datetime import datetime
 from typing import Any
 
+from csv_evals.display import listed
 from csv_evals.errors import UserError, raise_all
 from csv_evals.language import grouped, tr, translatable
 from csv_evals.llm import check_ready
-from csv_evals.records import Result, listed
+from csv_evals.records import Result
 from csv_evals.reports import Report
 from csv_evals.reports.figures import dollars
 from csv_evals.results.suite import open_suite

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
+from csv_evals.display import shorten
 from csv_evals.engine.chat import is_chat
 from csv_evals.errors import UserError
 from csv_evals.improve import calibration_text
@@ -12,7 +13,6 @@ from csv_evals.improve.cluster import Clusters, cluster
 from csv_evals.improve.suggest import suggest
 from csv_evals.improve.task_model import choose_model
 from csv_evals.language import current_language, tr
-from csv_evals.records import shorten
 from csv_evals.reports.figures import percent
 from csv_evals.results.suite import open_suite
 from csv_evals.run.run import Progress

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from csv_evals.display import shorten
 from csv_evals.history.baselines import identities
 from csv_evals.improve.reviewed import ReviewedAnswer, answers_of_result
 from csv_evals.records import (
@@ -16,7 +17,6 @@ from csv_evals.records import (
     Prompt,
     Result,
     Run,
-    shorten,
     text_fingerprint,
 )
 from csv_evals.reports.html.cards import CaseCard, Texts, case_card, unchecked_card

@@ -5,10 +5,11 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 
+from csv_evals.display import listed
 from csv_evals.errors import UserError
 from csv_evals.improve.reviewed import ReviewedAnswer
 from csv_evals.language import tr
-from csv_evals.records import Review, listed
+from csv_evals.records import Review
 from csv_evals.results.format import unpack_result
 from csv_evals.results.reviews import by_case, latest, revise, shown_review
 from csv_evals.results.write import write_results

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from csv_evals.display import listed
 from csv_evals.errors import UserError
 from csv_evals.improve.reviewed import (
     ReviewedAnswer,
@@ -16,7 +17,7 @@ from csv_evals.improve.reviewed import (
     results_file,
 )
 from csv_evals.language import set_language, tr
-from csv_evals.records import Prompt, Run, listed
+from csv_evals.records import Prompt, Run
 from csv_evals.results.paths import names_a_sheet
 from csv_evals.results.read import Reader
 from csv_evals.results.rows import Row, Rows

@@ -6,8 +6,8 @@ from csv_evals.checks.grounding.clauses import is_unknown
 from csv_evals.checks.grounding.facts import Facts
 from csv_evals.checks.grounding.figures import Figure
 from csv_evals.checks.grounding.lexicon import base_field, field_kind
+from csv_evals.display import shorten
 from csv_evals.language import current_language, tr, translatable
-from csv_evals.records import shorten
 from csv_evals.sheets.date_names import WEEKDAYS
 
 # Any other field goes by the input's heading, or by its key in words/fields.txt.

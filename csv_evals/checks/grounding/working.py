@@ -11,8 +11,8 @@ from csv_evals.checks.grounding.facts import facts_of
 from csv_evals.checks.grounding.formula import FormulaError, Operation, Term
 from csv_evals.checks.grounding.numbers import Number, grain
 from csv_evals.checks.grounding.text import Text, read
+from csv_evals.display import shorten
 from csv_evals.language import tr, translatable
-from csv_evals.records import shorten
 
 POWERS_OF_TEN = frozenset(10.0**power for power in range(-9, 13) if power)
 TIME_FACTORS = frozenset({2, 4, 7, 12, 24, 52, 60, 252, 360, 365, 3600})

@@ -5,7 +5,7 @@ from enum import StrEnum, auto
 
 import msgspec
 
-from csv_evals.records import listed, shorten
+from csv_evals.display import listed, shorten
 
 Place = tuple[str, int]  # a log, and a line or row of it
 

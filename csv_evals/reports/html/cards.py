@@ -10,6 +10,7 @@ from typing import Literal
 from msgspec.structs import replace
 
 from csv_evals.checks import CheckError, Resources, case_criteria
+from csv_evals.display import shorten
 from csv_evals.errors import UserError
 from csv_evals.llm.answers import split_answer
 from csv_evals.records import (
@@ -23,7 +24,6 @@ from csv_evals.records import (
     Prompt,
     Record,
     Result,
-    shorten,
 )
 from csv_evals.reports.html.markdown import Tree, parse_markdown
 from csv_evals.reports.html.marks import Mark, differences, evidence_marks

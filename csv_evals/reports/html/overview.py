@@ -4,9 +4,10 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from itertools import pairwise
 
+from csv_evals.display import listed
 from csv_evals.history.compare import Comparison, changed_passages, prompt_text, served_versions
 from csv_evals.history.gates import Rate, measure
-from csv_evals.records import PASTED, Prompt, Run, listed, total_cost
+from csv_evals.records import PASTED, Prompt, Run, total_cost
 from csv_evals.reports import figures
 from csv_evals.reports.html.marks import differences
 from csv_evals.reports.report import Report

@@ -15,9 +15,9 @@ from google.auth.exceptions import GoogleAuthError, TransportError
 from gspread.exceptions import APIError
 from gspread.urls import SPREADSHEET_BATCH_UPDATE_URL, SPREADSHEET_VALUES_BATCH_UPDATE_URL
 
+from csv_evals.display import shorten
 from csv_evals.errors import UserError
 from csv_evals.language import tr
-from csv_evals.records import shorten
 from csv_evals.sheets.google.link import Link
 from csv_evals.sheets.google.signin import Account
 from csv_evals.sheets.google.tabs import TAB_FIELDS, GoogleTab, Json
